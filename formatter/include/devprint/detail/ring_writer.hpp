@@ -1,0 +1,177 @@
+// The device's half of the ring protocol (see wire.hpp).
+//
+// It cannot deadlock. A warp takes its whole range in one atomic step and then waits only for the
+// host, which waits only for the lowest uncommitted packet. That packet is below the limit, and its
+// warp is resident, having run the atomic. No writer waits while it owes an earlier packet.
+//
+// `Warp` supplies the hardware (cuda_warp.hpp), so that the tests run this same code on CPU threads.
+#pragma once
+
+#include <devprint/detail/printf_encoder.hpp>
+#include <devprint/wire.hpp>
+
+#if defined(__CUDACC__)
+#define DEVPRINT_DEVICE __device__ __forceinline__
+#define DEVPRINT_KEEP_LOOP _Pragma("unroll 1")
+#else
+#define DEVPRINT_DEVICE inline
+#define DEVPRINT_KEEP_LOOP
+#endif
+
+namespace devprint::detail {
+
+// Waits until the host has made room for [begin, end). Returns false if it never will.
+template <class Warp>
+DEVPRINT_DEVICE bool wait_for_room(wire::device_state& state, wire::u64 begin, wire::u64 end) {
+  constexpr wire::u32 longest_nap_ns = 32768;
+  for (wire::u32 nap_ns = 256;; nap_ns += nap_ns < longest_nap_ns ? nap_ns : 0) {
+    const wire::u64 limit = Warp::load(state.limit);
+    if (end <= limit) return (limit & wire::closed) == 0;
+    // Packets tile the positions, so just one straddles the limit. Only its writer reads across
+    // the bus; all others watch the copy.
+    if (begin <= limit) {
+      const wire::u64 fresh = Warp::load(state.host->limit);
+      if (fresh != limit) {
+        Warp::store(state.limit, fresh);
+        continue;
+      }
+    }
+    Warp::sleep(nap_ns);
+  }
+}
+
+// The lanes that write a batch together, and its layout.
+struct batch_plan {
+  wire::u32 lanes;
+  wire::u32 format_bytes;  // with the terminator; 0 if the lanes' formats differ
+  wire::u32 rows;
+
+  [[nodiscard]] DEVPRINT_DEVICE wire::u32 format_words() const {
+    return (format_bytes + wire::word_bytes - 1) / wire::word_bytes;
+  }
+};
+
+DEVPRINT_DEVICE wire::u64 format_word(const char* format, wire::u32 format_bytes, wire::u32 index) {
+  wire::u64 word = 0;
+  for (wire::u32 at = 0; at < wire::word_bytes; ++at) {
+    const wire::u32 offset = index * wire::word_bytes + at;
+    if (offset + 1 < format_bytes) word |= wire::u64{static_cast<wire::u8>(format[offset])} << (8 * at);
+  }
+  return word;
+}
+
+// Writes all of a header but its stamp. Packets are aligned, so a header never wraps.
+template <class Warp>
+DEVPRINT_DEVICE void write_header(wire::ring& ring, wire::u64 position, const batch_plan& plan,
+                                  wire::u32 batch_words, wire::u32 first_word) {
+  // Whole words, laid out as packet_header: each store is a transaction on the bus.
+  wire::u64* header = &ring.words[wire::word_index(position)];
+  Warp::put(header[1], Warp::launch());
+  Warp::put(header[2], Warp::block());
+  Warp::put(header[3], Warp::shape() | wire::u64{plan.lanes} << 32);
+  Warp::put(header[4], batch_words | wire::u64{plan.format_words()} << 32);
+  Warp::put(header[5], first_word | wire::u64{Warp::first_thread() | wire::version << 16} << 32);
+  Warp::put(ring.marks[wire::page_index(position)], wire::page_mark(position));
+}
+
+// Called together by the lanes of `plan`. Neighbouring lanes write neighbouring words, so the
+// stores of a row cross the bus as one.
+template <class Warp>
+DEVPRINT_DEVICE void write_batch(wire::device_state& state, const batch_plan& plan,
+                                 const char* format, const void* arguments) {
+  const wire::u32 width = Warp::count(plan.lanes);
+  const wire::u32 rank = Warp::count(plan.lanes & ((1U << Warp::lane()) - 1));
+  const wire::u32 leader = Warp::lowest(plan.lanes);
+  const wire::u32 batch_words = plan.format_words() + plan.rows * width;
+
+  wire::u64 position = 0;
+  if (rank == 0) position = Warp::fetch_add(state.head, wire::batch_bytes(batch_words));
+  position = Warp::broadcast(plan.lanes, position, leader);
+
+  printf_encoder encoder(format, arguments);
+  if (plan.format_bytes == 0) encoder.start_with_format();
+  DEVPRINT_KEEP_LOOP
+  for (wire::u32 first = 0; first < batch_words; first += wire::max_payload_words) {
+    const wire::u32 payload = wire::payload_words(batch_words, first);
+    const bool refused =
+        rank == 0 && !wait_for_room<Warp>(state, position, position + wire::packet_bytes(payload));
+    // The vote also holds the other lanes back until there is room.
+    if (Warp::ballot(plan.lanes, refused) != 0) {
+      if (rank == 0) Warp::store(state.host->dropped, Warp::fetch_add(state.dropped, width) + width);
+      return;
+    }
+    wire::ring& ring = *state.host;
+    if (rank == 0) write_header<Warp>(ring, position, plan, batch_words, first);
+
+    // Only a batch of one lane spans packets, so `first` is 0 wherever the lane matters.
+    const wire::u32 start = wire::word_index(position) + wire::header_words - first;
+    DEVPRINT_KEEP_LOOP
+    for (wire::u32 at = first + rank; at < plan.format_words() && at < first + payload; at += width) {
+      Warp::put(ring.words[(start + at) % wire::ring_words], format_word(format, plan.format_bytes, at));
+    }
+    DEVPRINT_KEEP_LOOP
+    for (wire::u32 at = (first > plan.format_words() ? first : plan.format_words()) + rank;
+         at < first + payload; at += width) {
+      wire::u64 word = 0;  // pads a column that is shorter than the longest
+      encoder.next(word);
+      Warp::put(ring.words[(start + at) % wire::ring_words], word);
+    }
+
+    // Each lane's stores must reach the host before the stamp does: fence them, then meet.
+    Warp::fence();
+    Warp::sync(plan.lanes);
+    if (rank == 0) Warp::store(ring.words[wire::word_index(position)], position ^ state.key);
+    position += wire::max_packet_bytes;
+  }
+}
+
+template <class Warp>
+DEVPRINT_DEVICE wire::u32 largest(wire::u32 lanes, wire::u32 value) {
+  wire::u32 best = 0;
+  for (wire::u32 above = 0; (above = Warp::ballot(lanes, value > best)) != 0;) {
+    best = Warp::broadcast(lanes, value, Warp::lowest(above));
+  }
+  return best;
+}
+
+// vprintf. Returns what CUDA's does: the number of arguments, or -1 for a null format.
+template <class Warp>
+DEVPRINT_DEVICE int write_printf(wire::device_state* state, const char* format,
+                                 const void* arguments) {
+  const wire::u32 lanes = Warp::ballot(Warp::active(), format != nullptr);
+  if (format == nullptr) return -1;
+
+  printf_encoder measure(format, arguments);
+  wire::u32 rows = 0;
+  for (wire::u64 word = 0; measure.next(word);) ++rows;
+  const int result = measure.argument_count();
+  if (state == nullptr) return result;
+
+  batch_plan plan{lanes, static_cast<wire::u32>(measure.format_end() - format) + 1, rows};
+  // One address in local memory names different bytes in each lane.
+  const auto address = reinterpret_cast<wire::u64>(format);
+  const bool differs = Warp::broadcast(lanes, address, Warp::lowest(lanes)) != address ||
+                       Warp::is_local(format) ||
+                       Warp::broadcast(lanes, plan.format_bytes, Warp::lowest(lanes)) != plan.format_bytes;
+  if (Warp::ballot(lanes, differs) != 0) {
+    plan.rows += plan.format_words();
+    plan.format_bytes = 0;
+  }
+
+  // The lanes go as one batch if it fits a packet, and otherwise one at a time. Either way their
+  // text keeps lane order, as stock printf's does.
+  const wire::u32 most_rows = largest<Warp>(lanes, plan.rows);
+  const bool together =
+      plan.format_words() + wire::u64{most_rows} * Warp::count(lanes) <= wire::max_payload_words;
+  if (together) plan.rows = most_rows;
+  DEVPRINT_KEEP_LOOP
+  for (wire::u32 waiting = lanes; waiting != 0; waiting &= ~plan.lanes) {
+    plan.lanes = together ? waiting : 1U << Warp::lowest(waiting);
+    if (((plan.lanes >> Warp::lane()) & 1) != 0) write_batch<Warp>(*state, plan, format, arguments);
+    // Keeps the turns in order, and returns the lanes together, as they came.
+    Warp::sync(lanes);
+  }
+  return result;
+}
+
+}  // namespace devprint::detail

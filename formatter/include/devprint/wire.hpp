@@ -1,0 +1,116 @@
+// The device wire format: what a kernel writes into the ring and the host reads back.
+//
+// Invariant: a position counts bytes since the ring was made and never wraps. Writers own disjoint
+// ranges of positions, handed out in order by one atomic counter. A writer touches its range only
+// below `ring::limit`, and the host reads a packet only once its stamp matches its position. The
+// host raises the limit as it finishes with packets, so nothing unread is ever overwritten.
+//
+// docs/architecture.md describes the protocol. Device headers include no standard header, because
+// NVRTC has none.
+#pragma once
+
+#if defined(__CUDACC__)
+#define DEVPRINT_INLINE __host__ __device__ __forceinline__
+#else
+#define DEVPRINT_INLINE inline
+#endif
+
+namespace devprint::wire {
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+
+constexpr u32 version = 1;
+
+constexpr u32 word_bytes = 8;
+constexpr u32 ring_bytes = 16U << 20;
+constexpr u32 ring_words = ring_bytes / word_bytes;
+constexpr u32 packet_alignment = 64;
+constexpr u32 max_packet_bytes = 64U << 10;
+constexpr u32 page_bytes = 16U << 10;
+constexpr u32 ring_pages = ring_bytes / page_bytes;
+
+// Set in a limit once the host has stopped reading for good: writers then drop and count.
+constexpr u64 closed = 1ULL << 63;
+
+// Stands for a null %s argument. No string encodes to it, as only zeros follow a terminator.
+constexpr u64 null_string = 0x100;
+
+// A batch is one call made together by some lanes of a warp. Its words are the format, if all lanes
+// share one, and then rows of one word per lane. A lane's column holds its format, if there is no
+// shared one, and its arguments. A batch too long for one packet fills consecutive packets.
+struct packet_header {
+  u64 stamp;         // position ^ device_state::key, written last
+  u64 launch;        // the grid's id, which rises with each launch in a context
+  u64 block;         // blockIdx: x in bits 0-31, y in 32-47, z in 48-63
+  u32 shape;         // launch_shape() of the grid
+  u32 lanes;         // the mask of the lanes that have a column
+  u32 batch_words;   // in all packets of the batch
+  u32 format_words;  // 0 if each column starts with its own format
+  u32 first_word;    // how many words of the batch came in earlier packets
+  u16 first_thread;  // lane 0's linear index in its block
+  u16 version;
+};
+static_assert(sizeof(packet_header) == 48 && sizeof(packet_header) <= packet_alignment);
+
+constexpr u32 header_words = sizeof(packet_header) / word_bytes;
+constexpr u32 max_payload_words = max_packet_bytes / word_bytes - header_words;
+
+// In pinned host memory. Each side's word has a cache line to itself.
+struct ring {
+  u64 words[ring_words];
+  // page_mark() of the last packet begun in each page. With these the host finds the packets that
+  // lie beyond an uncommitted one without reading device memory.
+  u32 marks[ring_pages];
+  alignas(64) u64 limit;    // host to device
+  alignas(64) u64 dropped;  // device to host: calls lost since the ring was closed
+};
+static_assert(sizeof(ring) == ring_bytes + 4 * ring_pages + 128);
+
+// In device memory, where atomics are fast. One per context.
+struct device_state {
+  u64 head;   // the next free position
+  u64 limit;  // a copy of ring::limit, refreshed when a writer reaches it
+  u64 key;    // random, so that stale payload cannot pass for a stamp
+  u64 dropped;
+  ring* host;
+};
+static_assert(sizeof(device_state) == 40);
+
+DEVPRINT_INLINE constexpr u32 word_index(u64 position) {
+  return static_cast<u32>(position / word_bytes) % ring_words;
+}
+
+DEVPRINT_INLINE constexpr u32 page_index(u64 position) {
+  return static_cast<u32>(position / page_bytes) % ring_pages;
+}
+
+DEVPRINT_INLINE constexpr u32 page_mark(u64 position) {
+  return static_cast<u32>(position / page_bytes) + 1;
+}
+
+// The payload of the packet that starts `first_word` words into a batch.
+DEVPRINT_INLINE constexpr u32 payload_words(u32 batch_words, u32 first_word) {
+  const u32 left = batch_words - first_word;
+  return left < max_payload_words ? left : max_payload_words;
+}
+
+DEVPRINT_INLINE constexpr u32 packet_bytes(u32 payload) {
+  return ((header_words + payload) * word_bytes + packet_alignment - 1) & ~(packet_alignment - 1);
+}
+
+// The ring space of a batch of at least one word.
+DEVPRINT_INLINE constexpr u64 batch_bytes(u32 batch_words) {
+  const u32 full_packets = (batch_words - 1) / max_payload_words;
+  return u64{full_packets} * max_packet_bytes +
+         packet_bytes(batch_words - full_packets * max_payload_words);
+}
+
+// A digest of a launch's dimensions, which helps the host tell which launch a grid belongs to.
+DEVPRINT_INLINE constexpr u32 launch_shape(u32 blocks, u32 threads_per_block) {
+  return blocks * 1031U + threads_per_block;
+}
+
+}  // namespace devprint::wire

@@ -1,0 +1,54 @@
+# The build tree has the installed layout: bin/, lib/ and lib/devprint/.
+add_library(devprint_output STATIC
+  output/assembler.cpp
+  output/notice.cpp
+  output/options.cpp
+  output/pipeline.cpp
+  output/stdio_sink.cpp)
+target_include_directories(devprint_output PUBLIC .)
+target_link_libraries(devprint_output PUBLIC devprint_formatter Threads::Threads)
+
+add_library(devprint_tap STATIC hooks/imports.cpp hooks/tap.cpp)
+target_link_libraries(devprint_tap PUBLIC devprint_output ${CMAKE_DL_LIBS})
+
+# Loaded on first GPU use. It brings its own libstdc++, as the program's may be older.
+add_library(devprint_core MODULE hooks/core.cpp)
+target_link_libraries(devprint_core PRIVATE devprint_tap)
+target_link_options(devprint_core PRIVATE
+  -static-libstdc++ "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hooks/core.map"
+  LINKER:--no-undefined LINKER:--gc-sections LINKER:-z,nodelete)
+set_target_properties(devprint_core PROPERTIES
+  OUTPUT_NAME devprint-core LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/devprint")
+
+# The preload.
+add_library(devprint SHARED hooks/entry_points.cpp hooks/preload.cpp)
+add_library(devprint::devprint ALIAS devprint)
+target_include_directories(devprint
+  PRIVATE . INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/formatter/include>")
+target_compile_definitions(devprint PRIVATE
+  "DEVPRINT_CORE_PATH=\"devprint/$<TARGET_FILE_NAME:devprint_core>\"")
+# RTLD_NEXT is relative to dlsym's caller, which a tail call would change. Sanitizers are off
+# because their own start-up calls dlsym.
+target_compile_options(devprint PRIVATE
+  -fno-exceptions -fno-optimize-sibling-calls -fno-sanitize=all -fno-lto)
+target_link_options(devprint PRIVATE LINKER:--as-needed LINKER:--no-undefined LINKER:-z,nodelete)
+target_link_libraries(devprint PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(devprint PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+add_dependencies(devprint devprint_core)
+
+add_executable(devprint_cli cli/main.cpp cli/run.cpp)
+target_compile_definitions(devprint_cli PRIVATE
+  "DEVPRINT_VERSION=\"${PROJECT_VERSION}\""
+  "DEVPRINT_LIBRARY_FROM_BIN=\"../lib/$<TARGET_FILE_NAME:devprint>\"")
+target_link_libraries(devprint_cli PRIVATE devprint_output CLI11::CLI11)
+target_link_options(devprint_cli PRIVATE -static-libstdc++)
+set_target_properties(devprint_cli PROPERTIES
+  OUTPUT_NAME devprint RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+configure_file(../scripts/devprint-run "${PROJECT_BINARY_DIR}/bin/devprint-run" COPYONLY)
+
+if(DEVPRINT_WITH_CUDA)
+  add_subdirectory(cuda)
+  target_link_libraries(devprint_core PRIVATE devprint_cuda)
+  target_compile_definitions(devprint_core PRIVATE DEVPRINT_WITH_CUDA)
+  target_compile_definitions(devprint PRIVATE DEVPRINT_WITH_CUDA)
+endif()

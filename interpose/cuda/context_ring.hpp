@@ -1,0 +1,33 @@
+// A ring, set up in one CUDA context.
+#pragma once
+
+#include <memory>
+
+#include "cuda/driver.hpp"
+#include "cuda/ring/ring_reader.hpp"
+
+namespace devprint::cuda {
+
+// What it takes from the driver is freed with the context, so it has no destructor to fail after a
+// fault or during exit.
+class context_ring {
+ public:
+  // `context` must be current, in a setup_scope. Throws if the driver has no memory for it.
+  context_ring(CUcontext context, uint64_t source);
+
+  [[nodiscard]] CUcontext context() const { return context_; }
+  [[nodiscard]] const std::shared_ptr<ring_reader>& reader() const { return reader_; }
+
+  // Points a grafted module's global at this ring.
+  void bind(CUdeviceptr global) const { upload(global, &state_, sizeof state_); }
+
+ private:
+  void upload(CUdeviceptr to, const void* from, size_t size) const;
+
+  CUcontext context_;
+  std::shared_ptr<ring_reader> reader_;
+  CUstream stream_ = nullptr;
+  CUdeviceptr state_ = 0;
+};
+
+}  // namespace devprint::cuda

@@ -1,0 +1,69 @@
+// Delivers a kernel's text when the host learns that the kernel has finished.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "cuda/context_ring.hpp"
+#include "cuda/launch_ledger.hpp"
+#include "cuda/ring/drain.hpp"
+
+namespace devprint::cuda {
+
+// Thread-safe. Only outwait() calls the driver, so the rest may run in a stream callback.
+class delivery {
+ public:
+  using ring_pointer = std::shared_ptr<const context_ring>;
+
+  explicit delivery(pipeline& output) : output_(output), drain_(output) {}
+
+  void add_ring(ring_pointer ring);
+  [[nodiscard]] ring_pointer ring_of(CUcontext context) const;
+  [[nodiscard]] bool has_rings() const { return !rings()->empty(); }
+
+  // Delivers the rest of a destroyed context's text.
+  void remove_ring(CUcontext context);
+
+  // Calls use(launch_ledger&) under the lock.
+  template <class Use>
+  auto with_ledger(Use use) {
+    const std::lock_guard lock(mutex_);
+    return use(ledger_);
+  }
+
+  launch_ledger::ticket begin_launch(const stream_id& stream, std::optional<uint32_t> shape);
+
+  // Writes all the text of the launches that the ledger shows to be finished.
+  void deliver_finished();
+
+  // Writes the lines that have arrived, and closes none.
+  void deliver_arrived();
+
+  // Writes all that can be saved from a context that has faulted.
+  void deliver_faulted(CUcontext context);
+
+  [[nodiscard]] bool has_undelivered_text();
+
+  // Before a context goes: delivers while its kernels run and print. Returns false if one is still
+  // running after 2 s of silence, or 10 s in all.
+  bool outwait(CUcontext context);
+
+  // outwait() for every context, with a notice for kernels that are left running.
+  void finish_for_exit();
+
+ private:
+  using ring_list = std::vector<ring_pointer>;
+
+  [[nodiscard]] std::shared_ptr<const ring_list> rings() const;
+  void deliver_finished(const context_ring& ring);
+  void deliver_all(const context_ring& ring, launch_state state);
+
+  pipeline& output_;
+  drain drain_;
+  mutable std::mutex mutex_;
+  launch_ledger ledger_;
+  std::shared_ptr<const ring_list> rings_ = std::make_shared<ring_list>();  // replaced, never changed
+};
+
+}  // namespace devprint::cuda

@@ -1,0 +1,128 @@
+// NVIDIA does not document this format. The tests check it against what nvcc writes.
+#include "cuda/graft/fatbin.hpp"
+
+#include <lz4.h>
+#include <zstd.h>
+
+namespace devprint::cuda {
+namespace {
+
+struct file_header {
+  uint32_t magic = fatbin_magic;
+  uint16_t version = 1;
+  uint16_t header_size = sizeof(file_header);
+  uint64_t entries_size = 0;
+};
+static_assert(sizeof(file_header) == 16);
+
+// Names and compiler options may follow, within header_size.
+struct entry_header {
+  uint16_t kind;
+  uint16_t version;
+  uint32_t header_size;
+  uint64_t payload_size;  // padded
+  uint32_t compressed_size;
+  uint32_t options_offset;
+  uint32_t code_version;
+  uint32_t architecture;
+  uint64_t name;
+  uint64_t flags;
+  uint64_t obfuscation_key;
+  uint64_t unpacked_size;
+};
+static_assert(sizeof(entry_header) == 64);
+
+constexpr uint64_t lz4_flag = 0x2000;
+constexpr uint64_t zstd_flag = 0x8000;
+constexpr uint64_t one_architecture_flag = 0x100000;  // as in sm_90a
+constexpr uint64_t one_family_flag = 0x200000;        // as in sm_100f
+
+std::string decompress(const entry_header& header, std::string_view payload) {
+  if (header.unpacked_size > max_module_bytes) throw refusal("it is larger than 1 GiB");
+  const std::string_view packed = slice(payload, 0, header.compressed_size);
+  std::string code(header.unpacked_size, '\0');
+  const size_t size = (header.flags & zstd_flag) != 0
+                          ? ZSTD_decompress(code.data(), code.size(), packed.data(), packed.size())
+                          : static_cast<size_t>(LZ4_decompress_safe(packed.data(), code.data(), static_cast<int>(packed.size()),
+                                                                    static_cast<int>(code.size())));
+  // Both libraries report an error as a negative size.
+  if (size > code.size()) throw refusal("it does not decompress");
+  code.resize(size);
+  return code;
+}
+
+}  // namespace
+
+bool fatbin_entry::runs_on(unsigned device_architecture) const {
+  if ((flags & one_architecture_flag) != 0) return architecture == device_architecture;
+  const bool any_family = kind == code::ptx && (flags & one_family_flag) == 0;
+  return architecture <= device_architecture && (any_family || architecture / 10 == device_architecture / 10);
+}
+
+std::string fatbin_entry::unpack() const {
+  const auto fields = read_at<entry_header>(header, 0);
+  const bool plain = (flags & (lz4_flag | zstd_flag)) == 0;
+  if (fields.obfuscation_key != 0 || (plain && fields.compressed_size != 0)) throw refusal("its encoding is unknown");
+  std::string text = plain ? std::string(payload) : decompress(fields, payload);
+  if (kind == code::ptx) text.resize(std::strlen(text.c_str()));
+  return text;
+}
+
+size_t fatbin_size(const void* fatbin) {
+  const auto header = read_at<file_header>({static_cast<const char*>(fatbin), sizeof(file_header)}, 0);
+  if (header.entries_size > max_module_bytes) throw refusal("it is larger than 1 GiB");
+  return header.header_size + header.entries_size;
+}
+
+std::vector<fatbin_entry> parse_fatbin(std::string_view fatbin) {
+  const auto file = read_at<file_header>(fatbin, 0);
+  if (file.magic != fatbin_magic || file.version != 1 || file.header_size != sizeof file) {
+    throw refusal("its fatbin version is unknown");
+  }
+  std::vector<fatbin_entry> entries;
+  for (auto rest = slice(fatbin, file.header_size, file.entries_size); !rest.empty();) {
+    const auto entry = read_at<entry_header>(rest, 0);
+    if (entry.header_size < sizeof entry) throw refusal("a fatbin entry is malformed");
+    entries.push_back({static_cast<fatbin_entry::code>(entry.kind), entry.architecture, entry.flags,
+                       slice(rest, 0, entry.header_size), slice(rest, entry.header_size, entry.payload_size)});
+    rest.remove_prefix(entry.header_size + entry.payload_size);
+  }
+  return entries;
+}
+
+std::vector<const fatbin_entry*> best_entries(std::span<const fatbin_entry> entries, fatbin_entry::code kind,
+                                              unsigned device_architecture) {
+  std::vector<const fatbin_entry*> best;
+  for (const fatbin_entry& entry : entries) {
+    if (entry.kind != kind || !entry.runs_on(device_architecture)) continue;
+    if (!best.empty() && best.front()->architecture < entry.architecture) best.clear();
+    if (best.empty() || best.front()->architecture == entry.architecture) best.push_back(&entry);
+  }
+  return best;
+}
+
+fatbin_builder::fatbin_builder() : bytes_(bytes_of(file_header{})) {}
+
+void fatbin_builder::add(const fatbin_entry& entry) {
+  bytes_ += entry.header;
+  bytes_ += entry.payload;
+}
+
+void fatbin_builder::add(const fatbin_entry& entry, std::string_view code) {
+  auto header = read_at<entry_header>(entry.header, 0);
+  header.flags &= ~(lz4_flag | zstd_flag);
+  header.compressed_size = 0;
+  header.unpacked_size = 0;
+  header.payload_size = round_up(code.size() + 1, 8);  // PTX needs a terminator
+  bytes_ += bytes_of(header);
+  bytes_ += entry.header.substr(sizeof header);
+  bytes_ += code;
+  bytes_.append(header.payload_size - code.size(), '\0');
+}
+
+std::string fatbin_builder::finish() && {
+  write_at(bytes_, 0, file_header{.entries_size = bytes_.size() - sizeof(file_header)});
+  return std::move(bytes_);
+}
+
+}  // namespace devprint::cuda

@@ -1,0 +1,42 @@
+// Decides what to do with a module that is about to be loaded, and does it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cuda/graft/ptx.hpp"
+#include "output/options.hpp"
+
+namespace devprint::cuda {
+
+struct graft_target {
+  std::vector<unsigned> architectures;  // of the devices that may run the module
+  graft_mode mode = graft_mode::automatic;
+  bool prefers_ptx = false;  // as the driver does under CUDA_FORCE_PTX_JIT
+  register_counter stock_registers;
+};
+
+struct graft_result {
+  enum class outcome : uint8_t {
+    silent,   // it cannot print
+    grafted,  // load image() in its place
+    refused,  // it may print, and is to load as it was
+  };
+
+  outcome what = outcome::silent;
+  std::string reason;  // for a refusal; it completes "... because"
+
+  // The image is the last of these, and may point into the others.
+  std::vector<std::unique_ptr<const std::string>> parts;
+
+  [[nodiscard]] const void* image() const { return parts.back()->c_str(); }
+};
+
+// `image` is what cuModuleLoadData takes: a cubin, PTX, a fatbin, or nvcc's wrapper around one.
+graft_result graft_module(const void* image, const graft_target& target);
+
+// The same for bytes of a known size, which cannot be a wrapper.
+graft_result graft_module(std::string_view image, const graft_target& target);
+
+}  // namespace devprint::cuda

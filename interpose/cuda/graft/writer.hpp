@@ -1,0 +1,17 @@
+// The compiled forms of writer.cu, which are built into the library.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace devprint::cuda {
+
+constexpr const char* writer_function = "devprint_vprintf_v1";
+constexpr const char* writer_state = "devprint_state_v1";
+
+// A relocatable cubin that runs on `architecture` (90 for sm_90). Throws refusal if there is none.
+std::string writer_cubin(unsigned architecture);
+
+std::string writer_ptx();
+
+}  // namespace devprint::cuda

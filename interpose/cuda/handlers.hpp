@@ -1,0 +1,247 @@
+// What each hook in hooks.def does around the driver's function. These only sort out arguments.
+#pragma once
+
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include "cuda/loading.hpp"
+#include "cuda/session.hpp"
+#include "cuda/streams.hpp"
+#include "hooks/hook.hpp"
+#include "output/notice.hpp"
+
+namespace devprint::cuda {
+
+// The stream that a call acts on: its stream argument, or else the default stream.
+template <class Real, class... Args>
+CUstream stream_of(const Real& real, Args... args) {
+  if (CUstream given = argument_of_type<CUstream>(args...)) return given;
+  return real.per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
+// Replaces a function that the driver has handed out, if it is one of ours.
+void wrap_driver_function(const char* name, void*& function);
+
+template <class Real, class... Rest>
+CUresult get_proc_address(Real real, const char* name, void** function, Rest... rest) {
+  const CUresult result = real(name, function, rest...);
+  if (result == CUDA_SUCCESS && *function != nullptr) guarded([&] { wrap_driver_function(name, *function); });
+  return result;
+}
+
+template <class Real, class... Options>
+CUresult load_module(Real real, CUmodule* module, const void* image, Options... options) {
+  auto* const names = argument_of_type<CUjit_option*>(options...);
+  return load({.module = module,
+               .image = image,
+               .jit_options = {names, names != nullptr ? argument_of_type<unsigned>(options...) : 0},
+               .jit_values = argument_of_type<void**>(options...),
+               .load_original = [&] { return real(module, image, options...); },
+               .load_instead = [&](const void* other) { return real(module, other, options...); }});
+}
+
+template <class Real>
+CUresult load_module_file(Real real, CUmodule* module, const char* path) {
+  return load({.module = module,
+               .path = path,
+               .jit_options = {},
+               .load_original = [&] { return real(module, path); },
+               .load_instead = [&](const void* other) { return driver().load_module(module, other, 0, nullptr, nullptr); }});
+}
+
+template <class Real, class Source, class... Rest>
+CUresult load_library(Real real, CUlibrary* library, Source source, CUjit_option* names, void** values, unsigned count, Rest... rest) {
+  return load({.library = library,
+               .image = argument_of_type<const void*>(source),
+               .path = argument_of_type<const char*>(source),
+               .jit_options = {names, names != nullptr ? count : 0},
+               .jit_values = values,
+               .load_original = [&] { return real(library, source, names, values, count, rest...); },
+               .load_instead = [&](const void* other) { return driver().load_library(library, other, names, values, count, rest...); }});
+}
+
+template <class Real, class Handle>
+CUresult unload(Real real, Handle handle) {
+  module_registry::pointer image_owner;
+  guarded([&] { image_owner = current_session().modules().remove(handle); });
+  const CUresult result = real(handle);
+  if (image_owner != nullptr) guarded([] { current_session().output().deliver_arrived(); });
+  return result;
+}
+
+template <class Child>
+void note_derived(Child child, const void* parent) {
+  guarded([&] {
+    module_registry& modules = current_session().modules();
+    if (modules.is_in_use()) modules.derive(child, parent);
+  });
+}
+
+template <class Real, class Child, class Parent, class... Name>
+CUresult derive_handle(Real real, Child* child, Parent parent, Name... name) {
+  const CUresult result = real(child, parent, name...);
+  if (result == CUDA_SUCCESS) note_derived(*child, parent);
+  return result;
+}
+
+template <class Real, class Child, class Parent>
+CUresult derive_handles(Real real, Child* children, unsigned count, Parent parent) {
+  const CUresult result = real(children, count, parent);
+  for (unsigned at = 0; result == CUDA_SUCCESS && at < count; ++at) note_derived(children[at], parent);
+  return result;
+}
+
+template <class Real, class... Rest>
+CUresult launch_kernel(Real real, CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
+                       Rest... rest) {
+  launch_watch launch(function, stream_of(real, rest...), wire::launch_shape(gx * gy * gz, bx * by * bz));
+  return launch.end(real(function, gx, gy, gz, bx, by, bz, rest...));
+}
+
+// For CUlaunchConfig and CUDA_LAUNCH_PARAMS.
+template <class Real, class Config>
+launch_watch watch_launch(const Real& real, CUfunction function, const Config& config) {
+  return {function, stream_of(real, config.hStream),
+          wire::launch_shape(config.gridDimX * config.gridDimY * config.gridDimZ, config.blockDimX * config.blockDimY * config.blockDimZ)};
+}
+
+template <class Real>
+CUresult launch_configured(Real real, const CUlaunchConfig* config, CUfunction function, void** arguments, void** extra) {
+  if (config == nullptr) return real(config, function, arguments, extra);
+  launch_watch launch = watch_launch(real, function, *config);
+  return launch.end(real(config, function, arguments, extra));
+}
+
+template <class Real>
+CUresult launch_on_devices(Real real, CUDA_LAUNCH_PARAMS* configs, unsigned count, unsigned flags) {
+  std::vector<launch_watch> launches;
+  guarded([&] {
+    for (const auto& config : std::span(configs, configs != nullptr ? count : 0)) {
+      launches.push_back(watch_launch(real, config.function, config));
+    }
+  });
+  const CUresult result = real(configs, count, flags);
+  for (launch_watch& launch : launches) launch.end(result);
+  return result;
+}
+
+template <class Real, class... Rest>
+CUresult launch_old_style(Real real, CUfunction function, Rest... rest) {
+  launch_watch launch(function, stream_of(real, rest...), std::nullopt);
+  return launch.end(real(function, rest...));
+}
+
+template <class Real>
+CUresult launch_graph(Real real, CUgraphExec graph, CUstream stream) {
+  launch_watch launch(stream_of(real, stream));
+  return launch.end(real(graph, stream));
+}
+
+template <class Params>
+void prepare_kernel_node(const Params& node) {
+  if constexpr (std::is_same_v<Params, CUgraphNodeParams>) {
+    if (node.type == CU_GRAPH_NODE_TYPE_KERNEL) prepare_kernel_node(node.kernel);
+  } else if constexpr (std::is_same_v<Params, CUDA_KERNEL_NODE_PARAMS_v1>) {
+    prepare_node(node.func, nullptr);
+  } else if (node.func != nullptr) {
+    prepare_node(node.func, nullptr);
+  } else {
+    prepare_node(node.kern, node.ctx);
+  }
+}
+
+// The node's parameters are the last argument.
+template <class Real, class... Args>
+CUresult set_graph_node(Real real, Args... args) {
+  const CUresult result = real(args...);
+  if (result == CUDA_SUCCESS) prepare_kernel_node(*std::get<sizeof...(Args) - 1>(std::tie(args...)));
+  return result;
+}
+
+template <class Real, class... Flags>
+CUresult record_event(Real real, CUevent event, CUstream stream, Flags... flags) {
+  note_event_record(event, stream_of(real, stream));
+  return real(event, stream, flags...);
+}
+
+template <class Real>
+CUresult wait_for_event(Real real, CUstream stream, CUevent event, unsigned flags) {
+  note_event_wait(stream_of(real, stream), event);
+  return real(stream, event, flags);
+}
+
+template <class Real>
+CUresult destroy_stream(Real real, CUstream stream) {
+  note_stream_destruction(stream);
+  return real(stream);
+}
+
+template <class Real, class Callback, class... Flags>
+CUresult add_callback(Real real, CUstream stream, Callback callback, void* data, Flags... flags) {
+  void* const wrapped = wrap_callback({reinterpret_cast<void*>(callback), data}, stream_of(real, stream));
+  if (wrapped == nullptr) return real(stream, callback, data, flags...);
+  const CUresult result = real(stream, argument_of_type<Callback>(&run_host_function, &run_stream_callback), wrapped, flags...);
+  if (result != CUDA_SUCCESS) discard_callback(wrapped);
+  return result;
+}
+
+template <class Real, class... Context>
+CUresult finish_context(Real real, Context... context) {
+  wait_watch wait;
+  return wait.context_done(real(context...), argument_of_type<CUcontext>(context...));
+}
+
+// Freeing waits for the whole context.
+template <class Real, class Pointer>
+CUresult free_memory(Real real, Pointer pointer) {
+  if (pointer == Pointer{}) return real(pointer);
+  wait_watch wait;
+  return wait.context_done(real(pointer), nullptr);
+}
+
+template <class Real, class... Args>
+CUresult finish_stream(Real real, Args... args) {
+  wait_watch wait;
+  return wait.stream_done(real(args...), stream_of(real, args...));
+}
+
+template <class Real, class... Args>
+CUresult finish_event(Real real, Args... args) {
+  wait_watch wait;
+  return wait.event_done(real(args...), argument_of_type<CUevent>(args...));
+}
+
+template <class Real, class... Args>
+CUresult may_wait(Real real, Args... args) {
+  wait_watch wait;
+  return wait.stream_maybe_done(real(args...), stream_of(real, args...));
+}
+
+template <class Real>
+CUresult destroy_context(Real real, CUcontext context) {
+  guarded([&] { current_session().output().outwait(context); });
+  const CUresult result = real(context);
+  if (result == CUDA_SUCCESS) guarded([&] { current_session().forget_context(context); });
+  return result;
+}
+
+template <class Real>
+CUresult reset_device(Real real, CUdevice device) {
+  CUcontext context = current_session().primary_context(device);
+  return context == nullptr ? real(device) : destroy_context([&](CUcontext) { return real(device); }, context);
+}
+
+// Only the last release destroys the context, and there is no asking beforehand which that is.
+template <class Real>
+CUresult release_device(Real real, CUdevice device) {
+  CUcontext context = current_session().primary_context(device);
+  const CUresult result = real(device);
+  unsigned flags = 0;
+  int active = 1;
+  if (context != nullptr) driver().primary_state(device, &flags, &active);
+  if (active == 0) guarded([&] { current_session().forget_context(context); });
+  return result;
+}
+
+}  // namespace devprint::cuda

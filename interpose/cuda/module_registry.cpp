@@ -1,0 +1,57 @@
+#include "cuda/module_registry.hpp"
+
+#include <algorithm>
+
+namespace devprint::cuda {
+
+void module_registry::add(printing_module loaded) {
+  const auto shared = std::make_shared<const printing_module>(std::move(loaded));
+  const std::lock_guard lock(mutex_);
+  handles_[shared->handle()] = shared;
+  ready_[shared.get()].clear();
+  in_use_ = true;
+}
+
+void module_registry::derive(const void* child, const void* parent) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = handles_.find(parent); found != handles_.end()) {
+    handles_.insert_or_assign(child, pointer(found->second));
+  } else {
+    handles_.erase(child);  // the driver reuses the handles of a destroyed context
+  }
+}
+
+module_registry::pointer module_registry::remove(const void* handle) {
+  pointer gone = find(handle);
+  if (gone == nullptr || gone->handle() != handle) return nullptr;
+  const std::lock_guard lock(mutex_);
+  std::erase_if(handles_, [&](const auto& entry) { return entry.second == gone; });
+  ready_.erase(gone.get());
+  return gone;
+}
+
+void module_registry::forget_context(CUcontext context) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(ready_, [&](const auto& entry) { return entry.first->owner == context; });
+  for (auto& entry : ready_) std::erase(entry.second, context);
+  std::erase_if(handles_, [&](const auto& entry) { return entry.second->owner == context; });
+}
+
+module_registry::pointer module_registry::find(const void* handle) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = handles_.find(handle);
+  return found != handles_.end() ? found->second : nullptr;
+}
+
+bool module_registry::is_ready(const printing_module& loaded, CUcontext context) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = ready_.find(&loaded);
+  return found != ready_.end() && std::ranges::count(found->second, context) != 0;
+}
+
+void module_registry::set_ready(const printing_module& loaded, CUcontext context) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = ready_.find(&loaded); found != ready_.end()) found->second.push_back(context);
+}
+
+}  // namespace devprint::cuda

@@ -1,0 +1,105 @@
+#include "cuda/session.hpp"
+
+#include <cstdlib>
+#include <utility>
+
+#include "cuda/graft/writer.hpp"
+#include "output/notice.hpp"
+
+namespace devprint::cuda {
+namespace {
+
+// With a ring beside it, this keeps a context within 64 MiB of pinned memory.
+constexpr size_t larger_fifo = 46 << 20;
+
+void enlarge_fifo() {
+  size_t size = 0;
+  if (driver().get_limit(&size, CU_LIMIT_PRINTF_FIFO_SIZE) == CUDA_SUCCESS && size < larger_fifo) {
+    driver().set_limit(CU_LIMIT_PRINTF_FIFO_SIZE, larger_fifo);
+  }
+}
+
+}  // namespace
+
+void session::add_module(printing_module loaded) {
+  if (loaded.owner != nullptr) note_if_primary(loaded.owner);
+  modules_.add(std::move(loaded));
+}
+
+void session::prepare(const printing_module& loaded, CUcontext context) {
+  if (modules_.is_ready(loaded, context)) return;
+  const std::lock_guard lock(setup_mutex_);
+  if (modules_.is_ready(loaded, context)) return;
+  const setup_scope scope(context);
+  note_if_primary(context);
+  if (loaded.is_grafted()) {
+    bind(loaded, context);
+  } else {
+    enlarge_fifo();
+    const std::lock_guard reason_lock(mutex_);
+    weakened_because_ = loaded.graft.reason;
+  }
+  modules_.set_ready(loaded, context);
+}
+
+void session::bind(const printing_module& loaded, CUcontext context) {
+  CUdeviceptr global = 0;
+  size_t size = 0;
+  const CUresult found = loaded.library != nullptr ? driver().library_global(&global, &size, loaded.library, writer_state)
+                                                   : driver().module_global(&global, &size, loaded.module, writer_state);
+  // The library's code for this device does not print, or else the launch will report the fault.
+  if (found == CUDA_ERROR_NOT_FOUND || is_fault(found)) return;
+  check(found, "set up device output");
+  auto ring = delivery_.ring_of(context);
+  if (ring == nullptr) {
+    ring = std::make_shared<context_ring>(context, process_local<pipeline>().new_source());
+    delivery_.add_ring(ring);
+  }
+  ring->bind(global);
+}
+
+// `context` is current. The calls that destroy a primary context name only its device.
+void session::note_if_primary(CUcontext context) {
+  CUdevice device = 0;
+  unsigned flags = 0;
+  int active = 0;
+  CUcontext primary = nullptr;
+  if (driver().context_device(&device) != CUDA_SUCCESS || driver().primary_state(device, &flags, &active) != CUDA_SUCCESS ||
+      active == 0 || primary_context(device) == context || driver().primary_retain(&primary, device) != CUDA_SUCCESS) {
+    return;
+  }
+  driver().primary_release(device);
+  const std::lock_guard lock(mutex_);
+  primaries_[device] = primary;
+}
+
+CUcontext session::primary_context(CUdevice device) {
+  const std::lock_guard lock(mutex_);
+  const auto found = primaries_.find(device);
+  return found != primaries_.end() ? found->second : nullptr;
+}
+
+void session::forget_context(CUcontext context) {
+  modules_.forget_context(context);
+  delivery_.remove_ring(context);
+  const std::lock_guard lock(mutex_);
+  std::erase_if(primaries_, [&](const auto& entry) { return entry.second == context; });
+}
+
+void session::arm_exit_handler() {
+  if (exit_handler_armed_.load(std::memory_order_relaxed) || exit_handler_armed_.exchange(true)) return;
+  exit_handler_armed_ = std::atexit([] {
+                          session& self = current_session();
+                          self.exit_handler_armed_ = false;  // a later handler may launch again
+                          guarded([&] { self.delivery_.finish_for_exit(); });
+                        }) == 0;
+}
+
+void session::before_driver_text(stream which) {
+  delivery_.deliver_arrived();  // what a kernel printed precedes its assert message
+  const std::lock_guard lock(mutex_);
+  if (which != stream::out || weakened_because_.empty() || current_options().graft == graft_mode::never) return;
+  notice("a module uses the driver's printf, which can interleave and drop lines, because {}", std::exchange(weakened_because_, {}));
+}
+
+}  // namespace devprint::cuda

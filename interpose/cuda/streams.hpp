@@ -1,0 +1,67 @@
+// What launches and waits do, in terms of the driver's streams and events.
+#pragma once
+
+#include <optional>
+
+#include "cuda/driver.hpp"
+#include "cuda/launch_ledger.hpp"
+
+namespace devprint::cuda {
+
+// Follows one launch from before the driver's call until after it. Streams here and below are never
+// null: the default ones are given as CU_STREAM_LEGACY and CU_STREAM_PER_THREAD.
+class launch_watch {
+ public:
+  launch_watch(CUfunction function, CUstream stream, std::optional<uint32_t> shape);
+  // For a graph.
+  explicit launch_watch(CUstream stream);
+
+  CUresult end(CUresult result);
+
+ private:
+  void begin(const stream_id& stream, std::optional<uint32_t> shape);
+
+  stream_id stream_;
+  std::optional<launch_ledger::ticket> ticket_;
+};
+
+// Readies a kernel that a graph will run. A null context is the current one.
+void prepare_node(const void* function, CUcontext context);
+
+void note_event_record(CUevent event, CUstream stream);
+void note_event_wait(CUstream stream, CUevent event);
+void note_stream_destruction(CUstream stream);
+
+// Follows one call that may wait. Each member takes that call's result, delivers what the result
+// shows to be finished, and returns it.
+class wait_watch {
+ public:
+  wait_watch();
+
+  CUresult context_done(CUresult result, CUcontext context);
+  CUresult stream_done(CUresult result, CUstream stream);
+  CUresult event_done(CUresult result, CUevent event);
+  // Asks the driver whether the stream is idle, if any text depends on the answer.
+  CUresult stream_maybe_done(CUresult result, CUstream stream);
+
+ private:
+  template <class Prove>
+  CUresult conclude(CUresult result, Prove prove);
+
+  std::optional<launch_ledger::ticket> before_;  // none if no launch is outstanding
+};
+
+// A stream callback tells the host that earlier kernels have finished, so their text goes first.
+// Both callback types take their user data last.
+struct stream_callback {
+  void* function;
+  void* data;
+};
+
+// Returns the user data for run_host_function or run_stream_callback; null if none is needed.
+void* wrap_callback(stream_callback original, CUstream stream);
+void discard_callback(void* wrapped);
+void run_host_function(void* wrapped);
+void run_stream_callback(CUstream stream, CUresult status, void* wrapped);
+
+}  // namespace devprint::cuda

@@ -1,0 +1,18 @@
+// Redirects the calls that one loaded library makes, and no other's.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace devprint {
+
+struct import_redirect {
+  std::string_view symbol;
+  void* replacement;
+};
+
+// Rewrites the global offset table of the library that contains `address`. Doing so again is
+// harmless. Returns the number of its imports that are in `redirects`.
+size_t redirect_imports(const void* address, std::span<const import_redirect> redirects);
+
+}  // namespace devprint

@@ -1,0 +1,148 @@
+// libdevprint.so. It is in every child process, so it has no constructor and uses only libc. It
+// loads the core library when a program first looks up or calls a GPU function.
+#include <link.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "hooks/core.hpp"
+#include "hooks/entry_points.hpp"
+
+namespace devprint {
+namespace {
+
+using path = std::array<char, PATH_MAX>;
+
+link_map* object_at(const void* address) {
+  Dl_info info{};
+  link_map* object = nullptr;
+  return dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) != 0 ? object : nullptr;
+}
+
+link_map* this_library() { return object_at(reinterpret_cast<const void*>(&object_at)); }
+
+bool is_ours(const void* function) { return object_at(function) == this_library(); }
+
+// Beside this library's real file, though it was named by a link or a relative path and the program
+// has changed directory since.
+void* open_core() {
+  path origin{};
+  path file{};
+  path resolved{};
+  link_map* const self = this_library();
+  const char* const slash = std::strrchr(self->l_name, '/');
+  if (slash == nullptr || dlinfo(self, RTLD_DI_ORIGIN, origin.data()) != 0 ||
+      std::snprintf(file.data(), file.size(), "%s%s", origin.data(), slash) >= PATH_MAX ||
+      realpath(file.data(), resolved.data()) == nullptr) {
+    return nullptr;
+  }
+  *std::strrchr(resolved.data(), '/') = '\0';
+  if (std::snprintf(file.data(), file.size(), "%s/" DEVPRINT_CORE_PATH, resolved.data()) >= PATH_MAX) return nullptr;
+  return dlopen(file.data(), RTLD_NOW | RTLD_LOCAL);
+}
+
+void* leave_unwrapped(const char* /*symbol*/, void* real) { return real; }
+
+// Takes no lock, which could deadlock against the loader's: racing threads open the same library.
+void* wrap(const char* symbol, void* real) {
+  static decltype(&devprint_wrap) cached = nullptr;
+  auto wrapper = __atomic_load_n(&cached, __ATOMIC_ACQUIRE);
+  if (wrapper == nullptr) {
+    const int saved = errno;
+    if (void* core = open_core()) wrapper = reinterpret_cast<decltype(wrapper)>(real_dlsym()(core, "devprint_wrap"));
+    if (wrapper == nullptr) {
+      const char* cause = dlerror();  // NOLINT(concurrency-mt-unsafe): it is per thread in glibc
+      std::fprintf(stderr, "devprint: inactive: %s\n", cause != nullptr ? cause : "cannot find " DEVPRINT_CORE_PATH);
+      wrapper = leave_unwrapped;
+    }
+    __atomic_store_n(&cached, wrapper, __ATOMIC_RELEASE);
+    errno = saved;
+  }
+  return wrapper(symbol, real);
+}
+
+// The name of the `index`th object loaded after this one. dlopen must not be called from within
+// dl_iterate_phdr, which takes the loader's locks in the other order.
+bool later_object(size_t index, path& name) {
+  struct search {
+    ElfW(Addr) self;
+    bool past_self;
+    size_t skip;
+    path& name;
+  } state{this_library()->l_addr, false, index, name};
+  const auto visit = [](dl_phdr_info* object, size_t /*size*/, void* data) {
+    auto& wanted = *static_cast<search*>(data);
+    if (!wanted.past_self) {
+      wanted.past_self = object->dlpi_addr == wanted.self;
+      return 0;
+    }
+    return wanted.skip-- == 0 && std::snprintf(wanted.name.data(), PATH_MAX, "%s", object->dlpi_name) > 0 ? 1 : 0;
+  };
+  return dl_iterate_phdr(visit, &state) != 0;
+}
+
+// The function that the program would have reached without us. RTLD_NEXT does not see a runtime
+// that came in with an RTLD_LOCAL library, such as a Python extension.
+void* find_provider(const char* symbol) {
+  if (void* next = real_dlsym()(RTLD_NEXT, symbol)) return next;
+  path name{};
+  for (size_t index = 0; later_object(index, name); ++index) {
+    void* const library = dlopen(name.data(), RTLD_LAZY | RTLD_NOLOAD);
+    if (library == nullptr) continue;
+    void* const found = real_dlsym()(library, symbol);
+    if (found != nullptr && !is_ours(found)) return found;  // and stays open, as we will call it
+    dlclose(library);
+  }
+  return nullptr;
+}
+
+// Compares by hand: a sanitizer's strcmp is not ready while it looks up libc's.
+bool is_hooked(const char* symbol) {
+  for (const entry_point& entry : entry_points()) {
+    size_t at = 0;
+    while (entry.symbol[at] == symbol[at] && symbol[at] != '\0') ++at;
+    if (entry.symbol[at] == symbol[at]) return true;
+  }
+  return false;
+}
+
+void* find_nothing(void* /*handle*/, const char* symbol) {
+  return real_dlsym()(RTLD_NEXT, symbol);  // fails, and so sets dlerror
+}
+
+void* find_and_wrap(void* handle, const char* symbol) {
+  void* found = real_dlsym()(handle, symbol);
+  if (found == nullptr) return nullptr;
+  if (!is_ours(found)) {
+    found = wrap(symbol, found);
+  } else if (find_provider(symbol) == nullptr) {
+    return find_nothing(handle, symbol);
+  }
+  clear_dlerror();
+  return found;
+}
+
+// For a program that calls through a weak reference with no runtime loaded.
+int not_initialized() { return 3; }  // in CUDA and in HIP
+
+}  // namespace
+}  // namespace devprint
+
+void* devprint_bind(devprint::entry_point* entry) {
+  void* const real = devprint::find_provider(entry->symbol);
+  void* const target = real != nullptr ? devprint::wrap(entry->symbol, real) : reinterpret_cast<void*>(devprint::not_initialized);
+  if (real != nullptr) __atomic_store_n(&entry->target, target, __ATOMIC_RELEASE);
+  devprint::clear_dlerror();
+  return target;
+}
+
+devprint::dlsym_function devprint_choose_dlsym(void* handle, const char* symbol) {
+  if (!devprint::is_hooked(symbol)) return devprint::real_dlsym();
+  if (handle != RTLD_DEFAULT && handle != RTLD_NEXT) return devprint::find_and_wrap;
+  // These find our export by themselves, which must not look like a GPU where there is none.
+  return devprint::find_provider(symbol) != nullptr ? devprint::real_dlsym() : devprint::find_nothing;
+}

@@ -1,0 +1,110 @@
+// The tap: catches what a GPU runtime writes to stdout and stderr through stdio, and only that.
+#pragma once
+
+#include <array>
+#include <cstdarg>
+#include <cstdio>
+#include <mutex>
+#include <cstdlib>
+#include <string_view>
+
+#include "hooks/imports.hpp"
+#include "output/process_local.hpp"
+#include "output/record.hpp"
+
+namespace devprint {
+
+struct tap_rules {
+  // The runtime calls fflush after each burst, so its stdout lines can wait for that.
+  bool runtime_flushes = false;
+  void (*before_text)(stream) = nullptr;
+};
+
+// Joins one runtime's writes into lines. It cannot tell device threads apart. Thread-safe.
+class tap {
+ public:
+  explicit tap(const tap_rules& rules) : rules_(rules) {}
+
+  // As the stdio functions, which are called instead for any other file.
+  int print(FILE* file, const char* format, va_list arguments);
+  bool write(FILE* file, std::string_view text);
+  int flush(FILE* file);
+
+  // Writes what there is of the open lines.
+  void flush();
+
+ private:
+  template <class Append>
+  void add(stream which, Append append_text);
+  void pass_on(stream which, size_t size);
+
+  tap_rules rules_;
+  std::recursive_mutex mutex_;  // a signal handler may call exit()
+  std::array<text_buffer, 2> pending_;
+};
+
+template <class Runtime>
+struct runtime_tap : tap {
+  runtime_tap() : tap(Runtime::rules) {}
+};
+
+// `Runtime` has a static tap_rules member named `rules`.
+template <class Runtime>
+tap& tap_of() {
+  return process_local<runtime_tap<Runtime>>();
+}
+
+namespace detail {
+
+// NOLINTBEGIN(cert-dcl50-cpp): these stand in for C's variadic functions
+template <class Runtime>
+struct stdio_calls {
+  static int vfprintf(FILE* file, const char* format, va_list arguments) { return tap_of<Runtime>().print(file, format, arguments); }
+  static int vfprintf_chk(FILE* file, int /*flag*/, const char* format, va_list arguments) { return vfprintf(file, format, arguments); }
+  static int fprintf(FILE* file, const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const int result = vfprintf(file, format, arguments);
+    va_end(arguments);
+    return result;
+  }
+  static int fprintf_chk(FILE* file, int /*flag*/, const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const int result = vfprintf(file, format, arguments);
+    va_end(arguments);
+    return result;
+  }
+  static size_t fwrite(const char* data, size_t size, size_t count, FILE* file) {
+    return tap_of<Runtime>().write(file, {data, size * count}) ? count : std::fwrite(data, size, count, file);
+  }
+  static int fputs(const char* text, FILE* file) { return tap_of<Runtime>().write(file, text) ? 1 : std::fputs(text, file); }
+  static int fputc(int code, FILE* file) {
+    const auto character = static_cast<char>(code);
+    return tap_of<Runtime>().write(file, {&character, 1}) ? static_cast<unsigned char>(code) : std::fputc(code, file);
+  }
+  static int fflush(FILE* file) { return tap_of<Runtime>().flush(file); }
+  static void abort() {
+    tap_of<Runtime>().flush();
+    std::abort();
+  }
+};
+// NOLINTEND(cert-dcl50-cpp)
+
+}  // namespace detail
+
+// Taps the library that contains `address`. Doing so again is harmless.
+template <class Runtime>
+void tap_library(const void* address) {
+  using calls = detail::stdio_calls<Runtime>;
+  const auto to = [](std::string_view symbol, auto* function) { return import_redirect{symbol, reinterpret_cast<void*>(function)}; };
+  const std::array redirects = {
+      to("vfprintf", calls::vfprintf), to("__vfprintf_chk", calls::vfprintf_chk), to("fprintf", calls::fprintf),
+      to("__fprintf_chk", calls::fprintf_chk), to("fwrite", calls::fwrite), to("fputs", calls::fputs),
+      to("fputc", calls::fputc), to("putc", calls::fputc), to("_IO_putc", calls::fputc),
+      to("fflush", calls::fflush), to("abort", calls::abort),
+  };
+  redirect_imports(address, redirects);
+}
+
+}  // namespace devprint

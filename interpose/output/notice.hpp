@@ -1,0 +1,34 @@
+// devprint's own messages.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <exception>
+#include <string_view>
+
+namespace devprint {
+
+// Writes "devprint: MESSAGE" as one line on stderr. A message is written once, and a process writes
+// only so many.
+void notice_text(std::string_view message) noexcept;
+
+template <class... Args>
+void notice(fmt::format_string<Args...> format, Args&&... args) {
+  notice_text(fmt::format(format, std::forward<Args>(args)...));
+}
+
+// Runs work on behalf of the host program, which must see neither an exception nor a changed errno.
+// Not noexcept: thread cancellation unwinds through here.
+template <class Work>
+void guarded(Work&& work) {
+  const int saved = errno;
+  try {
+    std::forward<Work>(work)();
+  } catch (const std::exception& error) {
+    notice_text(error.what());
+  }
+  errno = saved;
+}
+
+}  // namespace devprint

@@ -1,0 +1,47 @@
+// The core: takes records from every source, assembles lines and passes them to the sinks.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "output/assembler.hpp"
+#include "output/options.hpp"
+#include "output/record.hpp"
+
+namespace devprint {
+
+// Thread-safe. Text that a call releases has been written when it returns.
+class pipeline {
+ public:
+  using sink = std::function<void(stream, std::string_view)>;
+
+  // To the program's stdout and stderr, under its options.
+  pipeline();
+  pipeline(sink write, grouping_mode grouping);
+
+  // A number for block_id::source that no other source has.
+  uint64_t new_source() { return ++sources_; }
+
+  void add(const record_list& records);
+
+  // For a source that cannot tell its threads apart, and so has nothing to assemble.
+  void add_text(stream which, std::string_view text);
+
+  // As assembler's.
+  void tick(assembler::duration elapsed);
+  void settle(const assembler::judge& state_of);
+  [[nodiscard]] bool holds_lines() const { return holds_lines_; }
+
+ private:
+  template <class Work>
+  void with_assembler(Work work);
+
+  sink write_;
+  grouping_mode grouping_;
+  std::mutex mutex_;
+  assembler assembler_;
+  std::atomic<bool> holds_lines_ = false;
+  std::atomic<uint64_t> sources_ = 0;
+};
+
+}  // namespace devprint

@@ -1,0 +1,21 @@
+// The sink for the program's stdout and stderr.
+#pragma once
+
+#include <cstdio>
+#include <string_view>
+
+#include "output/record.hpp"
+
+namespace devprint {
+
+// Looked up at each use: a program may assign to stdout.
+inline FILE* file_of(stream which) { return which == stream::out ? stdout : stderr; }
+
+// Writes what the host has buffered for the stream and then `text`, in one piece. It blocks while a
+// pipe is full and raises SIGPIPE on a closed one. The stream's buffering mode is left alone.
+void write_to_stdio(stream which, std::string_view text);
+
+// Writes what the host has buffered for stdout.
+void flush_host_output();
+
+}  // namespace devprint

@@ -1,0 +1,105 @@
+// The program that cuda_bench.py times, with and without devprint. Results go to stderr as NAME=VALUE.
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "../gpu/programs/runtime.cuh"
+
+namespace {
+
+using clock_type = std::chrono::steady_clock;
+
+enum class style { plain, string, exponent, hex, padded, calls, mixed, row };
+
+template <style Style>
+__global__ void flood(long lines) {
+  const long index = blockIdx.x * long{blockDim.x} + threadIdx.x;
+  if (index >= lines) return;
+  const int i = static_cast<int>(index);
+  const char* const name = i % 2 == 0 ? "even" : "a longer odd name";
+  if constexpr (Style == style::plain) printf("thread %d value %f\n", i, i * 0.5);
+  if constexpr (Style == style::string) printf("thread %d is %s\n", i, name);
+  if constexpr (Style == style::exponent) printf("thread %d value %e\n", i, i * 0.37);
+  if constexpr (Style == style::hex) printf("thread %x mask %08x\n", i, i * 2654435761U);
+  if constexpr (Style == style::padded) printf("%10d|%-20s|%12.3f\n", i, name, i * 0.37);
+  if constexpr (Style == style::mixed) printf("[%u,%u] %p %#x %.3g %c\n", blockIdx.x, threadIdx.x, name, i, 1.0 / (i + 1), 'a' + i % 26);
+  if constexpr (Style == style::calls) {
+    printf("thread %d:", i);
+    printf(" value %f", i * 0.5);
+    printf("\n");
+  }
+  if constexpr (Style == style::row) printf(i % 8 == 7 ? "%d\n" : "%d ", i);
+}
+
+void launch(const std::string& name, long lines) {
+  static const std::map<std::string, void (*)(long)> kernels = {
+      {"plain", flood<style::plain>}, {"string", flood<style::string>}, {"exponent", flood<style::exponent>},
+      {"hex", flood<style::hex>},     {"padded", flood<style::padded>}, {"calls", flood<style::calls>},
+      {"mixed", flood<style::mixed>}, {"row", flood<style::row>}};
+  kernels.at(name)<<<static_cast<unsigned>(lines / 256 + 1), 256>>>(lines);
+}
+
+double seconds_since(clock_type::time_point start) { return std::chrono::duration<double>(clock_type::now() - start).count(); }
+
+rusage usage() {
+  rusage used{};
+  getrusage(RUSAGE_SELF, &used);
+  return used;
+}
+
+double cpu_seconds() {
+  timespec used{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+}  // namespace
+
+// time STYLE LINES REPEATS FIFO_MIB: medians, from a launch until its text is written.
+SCENARIO(time) {
+  const std::string& name = scenario::arguments().at(0);
+  if (scenario::number(3) != 0) MUST(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, scenario::number(3) << 20));
+  cudaEvent_t start = nullptr;
+  cudaEvent_t stop = nullptr;
+  MUST(cudaEventCreate(&start));
+  MUST(cudaEventCreate(&stop));
+  launch(name, 0);
+  MUST(cudaDeviceSynchronize());
+
+  const long lines = scenario::number(1);
+  const bool time_kernel = lines > 1;  // the events would be most of a round trip
+  std::vector<double> totals;
+  std::vector<double> kernels;
+  for (long repeat = scenario::number(2); repeat > 0; --repeat) {
+    const auto began = clock_type::now();
+    if (time_kernel) MUST(cudaEventRecord(start));
+    launch(name, lines);
+    if (time_kernel) MUST(cudaEventRecord(stop));
+    MUST(cudaDeviceSynchronize());
+    fflush(stdout);
+    totals.push_back(seconds_since(began));
+    float milliseconds = 0;
+    if (time_kernel) MUST(cudaEventElapsedTime(&milliseconds, start, stop));
+    kernels.push_back(milliseconds / 1000.0);
+  }
+  fprintf(stderr, "total=%g kernel=%g peak_mib=%ld\n", median(totals), median(kernels), usage().ru_maxrss / 1024);
+}
+
+// The share of a core that is used after a flood is over.
+SCENARIO(idle) {
+  launch("plain", 20000);
+  MUST(cudaDeviceSynchronize());
+  usleep(300000);
+  const auto began = clock_type::now();
+  const double used = cpu_seconds();
+  sleep(3);
+  fprintf(stderr, "cores=%g\n", (cpu_seconds() - used) / seconds_since(began));
+}
+
+int main(int count, char** words) { return scenario::run(count, words); }

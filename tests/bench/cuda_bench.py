@@ -1,0 +1,141 @@
+"""Times CUDA programs with stock printf and with devprint: cuda_bench.py [GROUP...]
+
+Prints a Markdown table. A missed target is marked, and is not an error.
+"""
+
+import importlib.util
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from harness import GPU, RUN, output, run
+
+FLOOD = 4_000_000
+STYLES = ["string", "exponent", "hex", "padded", "calls", "mixed", "row"]
+
+
+def row(name: str, stock: str, ours: str, result: str, target: str, met: bool) -> None:
+    missed = "" if met else " **missed**"
+    print(f"| {name} | {stock} | {ours} | {result} | {target}{missed} |", flush=True)
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:.2f} s"
+    return f"{seconds * 1e3:.3g} ms" if seconds >= 1e-4 else f"{seconds * 1e6:.3g} µs"
+
+
+def speedup(name: str, stock: float, ours: float, target: float) -> None:
+    ratio = stock / ours
+    row(name, duration(stock), duration(ours), f"{ratio:.1f}x", f"{target}x", ratio >= target)
+
+
+def overhead(name: str, stock: float, ours: float) -> None:
+    added = ours / stock - 1
+    row(name, duration(stock), duration(ours), f"{added:+.1%}", "within 3%", added <= 0.03)
+
+
+def figures(*command: object, sink: str = "null", lines: int | None = None) -> dict[str, float]:
+    """Runs the benchmark program. With a pipe or a file, checks that no line was lost."""
+    with tempfile.NamedTemporaryFile() as file:
+        script = {
+            "null": '"$@" > /dev/null',
+            "file": '"$@" > "$0" && wc -l < "$0"',
+            "pipe": '"$@" | wc -l',
+        }[sink]
+        result = run("sh", "-c", script, file.name, *command, timeout=300)
+    assert result.returncode == 0, result
+    assert sink == "null" or int(result.stdout) == lines, result
+    return {name: float(value) for name, value in (f.split("=") for f in result.stderr.split())}
+
+
+def both(
+    style: str, lines: int, repeats: int, sink: str = "null", program: str = "bench"
+) -> tuple[dict[str, float], dict[str, float]]:
+    calls = lines * (3 if style == "calls" else 1)
+    fifo_mib = 0 if lines <= 1 else calls * 320 // 2**20  # stock needs about 270 bytes a call
+    newlines = lines // (8 if style == "row" else 1)
+    stock_repeats = 1 if lines >= FLOOD else repeats
+    command = [GPU / program, "time", style, lines]
+    return (
+        figures(*command, stock_repeats, fifo_mib, sink=sink, lines=newlines * stock_repeats),
+        figures(RUN, *command, repeats, 0, sink=sink, lines=newlines * repeats),
+    )
+
+
+def flood() -> None:
+    for sink, name in [("null", "/dev/null"), ("file", "a file"), ("pipe", "a pipe")]:
+        stock, ours = both("plain", FLOOD, 3, sink)
+        speedup(f"4 million lines to {name}", stock["total"], ours["total"], 10)
+        if sink == "null":
+            first = figures(RUN, GPU / "bench_ptx", "time", "plain", FLOOD, 1, 0)
+            speedup("The same from PTX, first launch", stock["total"], first["total"], 10)
+
+
+def formats() -> None:
+    for style in STYLES:
+        stock, ours = both(style, FLOOD, 3)
+        speedup(f"4 million, format `{style}`", stock["total"], ours["total"], 10)
+
+
+def latency() -> None:
+    stock, ours = both("plain", 100_000, 5)
+    speedup("Kernel time for 100,000 lines", stock["kernel"], ours["kernel"], 30)
+    for lines in (1, 0):
+        pairs = [both("plain", lines, 10_000) for _ in range(3)]
+        times = [statistics.median(pair[side]["total"] for pair in pairs) for side in (0, 1)]
+        if lines:
+            speedup("Launch and sync, one line", times[0], times[1], 2)
+        else:
+            overhead("Launch and sync, no line", times[0], times[1])
+
+
+def pytorch() -> None:
+    if importlib.util.find_spec("torch") is None:
+        print("| PyTorch job | | | skipped: not installed | |")
+        return
+
+    def seconds(*launcher: object) -> float:
+        began = time.monotonic()
+        output(*launcher, sys.executable, Path(__file__).with_name("torch_job.py"), timeout=300)
+        return time.monotonic() - began
+
+    seconds()  # fills the page cache
+    pairs = [(seconds(), seconds(RUN)) for _ in range(5)]
+    overhead("PyTorch job, start to end", *map(statistics.median, zip(*pairs, strict=True)))
+
+
+def footprint() -> None:
+    def peak(*launcher: object, style: str = "plain", lines: int = 0) -> float:
+        return figures(*launcher, GPU / "bench", "time", style, lines, 1, 0)["peak_mib"]
+
+    base = peak()
+    for style in ("plain", "calls", "row"):
+        added = [peak(RUN, style=style, lines=lines) - base for lines in (FLOOD, 10 * FLOOD)]
+        sizes = ", ".join(f"{size:.0f} MiB" for size in added)
+        name = f"Memory added, `{style}`, 4 and 40 million"
+        row(name, "", sizes, "", "256 MiB", max(added) <= 256)
+    stock, ours = (figures(*launcher, GPU / "bench", "idle")["cores"] for launcher in ([], [RUN]))
+    row("Idle, share of a core", f"{stock:.2%}", f"{ours:.2%}", "", "1%", ours < 0.01)
+
+
+GROUPS: list[Callable[[], None]] = [flood, formats, latency, footprint, pytorch]
+
+
+def main() -> None:
+    by_name = {group.__name__: group for group in GROUPS}
+    if unknown := set(sys.argv[1:]) - set(by_name):
+        sys.exit(f"unknown group {unknown.pop()}; choose from {', '.join(by_name)}")
+    query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
+    print(subprocess.run(query, check=True, capture_output=True, text=True).stdout)
+    print("| Benchmark | Stock | devprint | Result | Target |\n|---|---|---|---|---|")
+    for name in sys.argv[1:] or by_name:
+        by_name[name]()
+
+
+if __name__ == "__main__":
+    main()

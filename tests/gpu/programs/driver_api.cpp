@@ -1,0 +1,168 @@
+// Uses the driver directly. Every scenario's first argument is a module with the kernel `pieces`.
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+
+#include "scenario.hpp"
+
+namespace {
+
+const char* module_path() { return scenario::arguments().at(0).c_str(); }
+
+std::string module_bytes() {
+  std::ifstream file(module_path(), std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+CUcontext new_context() {
+  CUcontext context = nullptr;
+  MUST(cuInit(0));
+  MUST(cuCtxCreate(&context, nullptr, 0, 0));
+  return context;
+}
+
+void launch(CUfunction function, decltype(&cuLaunchKernel) launcher = cuLaunchKernel) {
+  MUST(launcher(function, 1, 1, 1, 2, 1, 1, 0, nullptr, nullptr, nullptr));
+}
+
+CUfunction pieces_in(CUmodule module) {
+  CUfunction function = nullptr;
+  MUST(cuModuleGetFunction(&function, module, "pieces"));
+  return function;
+}
+
+CUfunction pieces_in(CUlibrary library) {
+  CUkernel kernel = nullptr;
+  MUST(cuLibraryGetKernel(&kernel, library, "pieces"));
+  return reinterpret_cast<CUfunction>(kernel);
+}
+
+CUmodule loaded_module() {
+  CUmodule module = nullptr;
+  MUST(cuModuleLoadData(&module, module_bytes().c_str()));
+  return module;
+}
+
+void run(CUfunction function) {
+  launch(function);
+  MUST(cuCtxSynchronize());
+  scenario::mark("synced");
+}
+
+// Finds the launch and the sync by `look_up`.
+void run_through(void* (*look_up)(const char*)) {
+  new_context();
+  launch(pieces_in(loaded_module()), reinterpret_cast<decltype(&cuLaunchKernel)>(look_up("cuLaunchKernel")));
+  MUST(reinterpret_cast<decltype(&cuStreamSynchronize)>(look_up("cuStreamSynchronize"))(nullptr));
+  scenario::mark("synced");
+}
+
+}  // namespace
+
+SCENARIO(module_data) {
+  new_context();
+  run(pieces_in(loaded_module()));
+}
+
+SCENARIO(module_file) {
+  new_context();
+  CUmodule module = nullptr;
+  MUST(cuModuleLoad(&module, module_path()));
+  run(pieces_in(module));
+}
+
+SCENARIO(library_file) {
+  CUlibrary library = nullptr;
+  MUST(cuInit(0));
+  MUST(cuLibraryLoadFromFile(&library, module_path(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+  new_context();
+  run(pieces_in(library));
+}
+
+SCENARIO(dlsym) {
+  run_through([](const char* name) { return dlsym(dlopen("libcuda.so.1", RTLD_NOW), name); });
+}
+
+SCENARIO(proc_address) {
+  run_through([](const char* name) {
+    void* function = nullptr;
+    MUST(cuGetProcAddress(name, &function, 12000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, nullptr));
+    return function;
+  });
+}
+
+SCENARIO(reload) {
+  new_context();
+  for (int i = 0; i < 3; ++i) {
+    CUmodule module = loaded_module();
+    run(pieces_in(module));
+    MUST(cuModuleUnload(module));
+  }
+}
+
+SCENARIO(contexts) {
+  CUlibrary library = nullptr;
+  MUST(cuInit(0));
+  MUST(cuLibraryLoadData(&library, module_bytes().c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+  const std::vector<CUcontext> contexts = {new_context(), new_context(), new_context()};
+  for (CUcontext context : contexts) {
+    MUST(cuCtxSetCurrent(context));
+    run(pieces_in(library));
+  }
+  for (CUcontext context : contexts) {
+    MUST(cuCtxSetCurrent(context));
+    launch(pieces_in(library));
+    MUST(cuCtxDestroy(context));
+    scenario::mark("synced");
+  }
+}
+
+SCENARIO(release) {
+  CUcontext context = nullptr;
+  MUST(cuInit(0));
+  for (int i = 0; i < 2; ++i) {
+    MUST(cuDevicePrimaryCtxRetain(&context, 0));
+    MUST(cuCtxSetCurrent(context));
+    launch(pieces_in(loaded_module()));
+    MUST(cuDevicePrimaryCtxRelease(0));
+    scenario::mark("synced");
+  }
+}
+
+SCENARIO(no_sync) {
+  new_context();
+  launch(pieces_in(loaded_module()));
+}
+
+SCENARIO(load_status) {
+  new_context();
+  CUmodule module = nullptr;
+  printf("%d\n", cuModuleLoadData(&module, module_bytes().c_str()));
+}
+
+// Prints devprint's thread count and the resident memory, before and after the first launch.
+SCENARIO(footprint) {
+  const auto report = [] {
+    int ours = 0;
+    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+      std::string name;
+      std::ifstream(task.path() / "comm") >> name;
+      ours += name == "devprint" ? 1 : 0;
+    }
+    fprintf(stderr, "ours=%d\n", ours);
+    std::ifstream status("/proc/self/status");
+    for (std::string line; std::getline(status, line);) {
+      if (line.starts_with("RssAnon:")) fprintf(stderr, "%s\n", line.c_str());
+    }
+  };
+  new_context();
+  CUfunction function = pieces_in(loaded_module());
+  report();
+  run(function);
+  report();
+}
+
+int main(int count, char** words) { return scenario::run(count, words); }
