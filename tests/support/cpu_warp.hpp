@@ -96,7 +96,7 @@ class cpu_warp {
   static inline thread_local u32 lane_index = 0;
 };
 
-// The buffer that nvcc builds for vprintf, from arguments that are already promoted.
+// The buffer that nvcc builds for vprintf.
 template <class... Args>
 std::vector<wire::u32> pack_arguments(Args... args) {
   std::vector<wire::u32> buffer;
@@ -105,7 +105,7 @@ std::vector<wire::u32> pack_arguments(Args... args) {
     buffer.resize((buffer.size() + units - 1) / units * units + units);
     std::memcpy(&buffer[buffer.size() - units], static_cast<const void*>(&value), units * sizeof(wire::u32));
   };
-  (add(args), ...);
+  (add(+args), ...);
   return buffer;
 }
 

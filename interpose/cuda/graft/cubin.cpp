@@ -153,7 +153,7 @@ class writer_linker {
 
   elf_file& cubin_;
   const elf_file& writer_;
-  std::map<size_t, uint32_t> symbols_;    // by the writer's symbol
+  std::map<size_t, uint32_t> symbols_ = {{STN_UNDEF, STN_UNDEF}};  // by the writer's symbol
   std::map<size_t, function> functions_;  // by the writer's section
 };
 

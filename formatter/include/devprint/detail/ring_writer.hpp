@@ -148,11 +148,11 @@ DEVPRINT_DEVICE int write_printf(wire::device_state* state, const char* format,
   if (state == nullptr) return result;
 
   batch_plan plan{lanes, static_cast<wire::u32>(measure.format_end() - format) + 1, rows};
-  // One address in local memory names different bytes in each lane.
   const auto address = reinterpret_cast<wire::u64>(format);
-  const bool differs = Warp::broadcast(lanes, address, Warp::lowest(lanes)) != address ||
-                       Warp::is_local(format) ||
-                       Warp::broadcast(lanes, plan.format_bytes, Warp::lowest(lanes)) != plan.format_bytes;
+  const wire::u64 first_address = Warp::broadcast(lanes, address, Warp::lowest(lanes));
+  const wire::u32 first_bytes = Warp::broadcast(lanes, plan.format_bytes, Warp::lowest(lanes));
+  // One address in local memory names different bytes in each lane.
+  const bool differs = address != first_address || plan.format_bytes != first_bytes || Warp::is_local(format);
   if (Warp::ballot(lanes, differs) != 0) {
     plan.rows += plan.format_words();
     plan.format_bytes = 0;

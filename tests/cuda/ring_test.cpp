@@ -1,0 +1,172 @@
+// The ring protocol from end to end: the device's writer on CPU threads, the reader and the drain.
+#include <future>
+#include <sstream>
+
+#include "cuda/ring/drain.hpp"
+#include "support/catch.hpp"
+#include "support/cpu_warp.hpp"
+
+namespace devprint::cuda {
+namespace {
+
+using namespace std::chrono_literals;
+using test::cpu_warp;
+using test::device_printf;
+
+struct rig {
+  explicit rig(assembler::duration patience = 10s) : workers(output, patience) {}
+
+  template <class... Args>
+  void print(const char* format, Args... args) {
+    cpu_warp::run(1, {}, [&](unsigned) { device_printf(state, format, args...); });
+  }
+
+  // As a writer that a fault stopped before it committed.
+  void leave_gap() { cpu_warp::fetch_add(state.head, wire::u64{5} * wire::packet_alignment); }
+
+  std::string caught_up(writers who = writers::finished) {
+    workers.catch_up(ring, who);
+    return written();
+  }
+
+  std::string written() {
+    const std::lock_guard lock(sink_mutex);
+    return text;
+  }
+
+  std::mutex sink_mutex;
+  std::string text;
+  pipeline output{[this](stream, std::string_view more) {
+                    const std::lock_guard lock(sink_mutex);
+                    text += more;
+                  },
+                  grouping_mode::thread};
+  std::shared_ptr<ring_reader> ring = std::make_shared<ring_reader>(1);
+  wire::device_state state = ring->initial_state();
+  drain workers;
+};
+
+TEST_CASE("a warp's lanes keep their order, threads and own strings") {
+  rig gpu;
+  cpu_warp::run(0x80000105, {.first_thread = 32}, [&](unsigned lane) {
+    device_printf(gpu.state, "%u %s", lane, &"a string of several words, 32 long"[lane]);
+    device_printf(gpu.state, lane == 2 ? "!%c\n" : ".\n", 'x');
+  });
+  CHECK(gpu.caught_up() ==
+        "0 a string of several words, 32 long.\n2 string of several words, 32 long!x\n"
+        "8  of several words, 32 long.\n31 ong.\n");
+}
+
+TEST_CASE("printf returns what CUDA's does") {
+  rig gpu;
+  std::array<int, 3> results{};
+  cpu_warp::run(1, {}, [&](unsigned) {
+    results = {device_printf(gpu.state, "%%\n"), device_printf(gpu.state, "%*d %s\n", 1, 2, ""), device_printf(gpu.state, nullptr)};
+  });
+  CHECK(results == std::array{0, 3, -1});
+}
+
+TEST_CASE("strings and formats may be longer than a packet, and than the ring") {
+  rig gpu;
+  gpu.workers.attach(gpu.ring);
+  const size_t packet = size_t{wire::max_payload_words} * wire::word_bytes;
+  const std::string text(GENERATE_COPY(packet - 17, packet - 16, packet / 2, 3 * packet, size_t{wire::ring_bytes} + 5), 'x');
+  cpu_warp::run(3, {}, [&](unsigned lane) { device_printf(gpu.state, "%s%u\n", text.c_str(), lane); });
+  gpu.print((text + "%d\n").c_str(), 2);
+  CHECK((gpu.caught_up() == text + "0\n" + text + "1\n" + text + "2\n"));
+}
+
+TEST_CASE("wide fields do not pile up in memory or lose their order") {
+  rig gpu;
+  std::string expected;
+  for (int line = 0; line < 20; ++line) {
+    gpu.print("%*d\n", 400000, line % 10);
+    expected += std::string(399999, ' ') + std::to_string(line % 10) + "\n";
+  }
+  CHECK((gpu.caught_up() == expected));
+}
+
+TEST_CASE("a blocked sink stalls the writers, and then every line arrives once") {
+  constexpr unsigned warps = 6;
+  constexpr unsigned lines = 8000;
+  const std::string filler(1000, 'x');
+  rig gpu;
+  gpu.workers.attach(gpu.ring);
+  {
+    std::vector<std::jthread> running;
+    const std::lock_guard blocked(gpu.sink_mutex);
+    for (unsigned warp = 0; warp < warps; ++warp) {
+      running.emplace_back([&, warp] {
+        cpu_warp::run(1, {.first_thread = 32 * warp}, [&](unsigned) {
+          for (unsigned line = 0; line < lines; ++line) {
+            device_printf(gpu.state, "%u %u ", warp, line);
+            device_printf(gpu.state, "%s\n", filler.c_str() + line % 100);
+          }
+        });
+      });
+    }
+    while (cpu_warp::load(gpu.state.head) <= wire::ring_bytes) std::this_thread::sleep_for(1ms);
+    std::this_thread::sleep_for(50ms);
+    CHECK(cpu_warp::load(gpu.state.head) < wire::ring_bytes + warps * 2048);
+  }
+  std::istringstream text(gpu.caught_up());
+  std::vector<unsigned> next(warps);
+  unsigned warp = 0;
+  unsigned line = 0;
+  for (std::string rest; text >> warp >> line >> rest && line == next.at(warp) && rest == filler.substr(line % 100);) ++next[warp];
+  CHECK(next == std::vector(warps, lines));
+}
+
+TEST_CASE("text arrives with no sync") {
+  rig gpu;
+  gpu.workers.attach(gpu.ring);
+  gpu.print("a lone open line");
+  for (int tries = 0; tries < 5000 && gpu.written().empty(); ++tries) std::this_thread::sleep_for(1ms);
+  CHECK(gpu.written() == "a lone open line");
+}
+
+TEST_CASE("a sync waits for a running writer that holds an earlier packet") {
+  rig gpu;
+  wire::device_state slow = gpu.state;
+  cpu_warp::fetch_add(gpu.state.head, wire::packet_alignment);
+  gpu.print("second\n");
+  const auto late = std::async(std::launch::async, [&] {
+    std::this_thread::sleep_for(30ms);
+    cpu_warp::run(1, {}, [&](unsigned) { device_printf(slow, "first\n"); });
+  });
+  CHECK(gpu.caught_up(writers::running) == "first\nsecond\n");
+}
+
+TEST_CASE("after a fault, uncommitted packets are skipped") {
+  rig gpu;
+  gpu.print("a\n");
+  gpu.leave_gap();
+  gpu.print("b\n");
+  cpu_warp::fetch_add(gpu.state.head, 1 << 20);
+  gpu.print("c\n");
+  CHECK(gpu.caught_up(writers::finished) == "a\n");
+  CHECK(gpu.caught_up(writers::dead) == "a\nb\nc\n");
+}
+
+TEST_CASE("a packet with a scribbled header costs only itself") {
+  rig gpu;
+  gpu.print("a\n");
+  gpu.print("b\n");
+  gpu.ring->memory().words[GENERATE(3, 4, 5)] = GENERATE(0ULL, ~0ULL << 32);
+  CHECK(gpu.caught_up().ends_with("b\n"));
+}
+
+TEST_CASE("a packet that is never committed closes the ring, so that no writer hangs") {
+  rig gpu(20ms);
+  gpu.workers.attach(gpu.ring);
+  gpu.leave_gap();
+  const std::string line(60000, 'x');
+  constexpr size_t calls = 400;
+  for (size_t call = 0; call < calls; ++call) gpu.print("%s\n", line.c_str());
+  const size_t delivered = gpu.caught_up().size() / (line.size() + 1);
+  CHECK(gpu.ring->dropped() > 0);
+  CHECK(delivered + gpu.ring->dropped() == calls);
+}
+
+}  // namespace
+}  // namespace devprint::cuda
