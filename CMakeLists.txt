@@ -24,7 +24,21 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion $<$<BOOL:${DEVPRINT_WERR
 find_package(Threads REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(CLI11 2 REQUIRED)
-include(cmake/cuda.cmake)
+
+# A backend NAME has cmake/backends/name.cmake, which sets DEVPRINT_WITH_NAME and
+# DEVPRINT_NAME_STATUS; interpose/name, which builds devprint_name; and tests/name.
+set(DEVPRINT_BACKENDS "")
+set(summary "")
+file(GLOB candidates CONFIGURE_DEPENDS cmake/backends/*.cmake)
+foreach(candidate IN LISTS candidates)
+  include("${candidate}")
+  get_filename_component(backend "${candidate}" NAME_WE)
+  string(TOUPPER ${backend} name)
+  string(APPEND summary "\n   ${backend}: ${DEVPRINT_${name}_STATUS}")
+  if(DEVPRINT_WITH_${name})
+    list(APPEND DEVPRINT_BACKENDS ${backend})
+  endif()
+endforeach()
 
 add_subdirectory(formatter)
 add_subdirectory(interpose)
@@ -32,7 +46,8 @@ include(cmake/install.cmake)
 
 if(BUILD_TESTING)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
 
-message(STATUS "devprint backend CUDA: ${DEVPRINT_CUDA_STATUS}")
+message(NOTICE "-- devprint backends:${summary}")

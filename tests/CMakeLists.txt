@@ -1,32 +1,37 @@
 find_package(Catch2 REQUIRED)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(Catch)
 include_directories(.)
 
-add_executable(unit_tests formatter/printf_test.cpp output/assembler_test.cpp)
-target_link_libraries(unit_tests PRIVATE devprint_tap)
 if(Catch2_VERSION VERSION_LESS 3)
-  target_sources(unit_tests PRIVATE support/catch_main.cpp)
-  target_link_libraries(unit_tests PRIVATE Catch2::Catch2)
+  add_library(catch_main STATIC support/catch_main.cpp)
+  target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+  target_compile_options(catch_main PRIVATE -O0)
 else()
-  target_link_libraries(unit_tests PRIVATE Catch2::Catch2WithMain)
+  add_library(catch_main INTERFACE)
+  target_link_libraries(catch_main INTERFACE Catch2::Catch2WithMain)
 endif()
-target_compile_options(unit_tests PRIVATE -O1)
-catch_discover_tests(unit_tests PROPERTIES TIMEOUT 120)
 
-if(DEVPRINT_WITH_CUDA)
-  add_library(simulated_driver SHARED support/simulated_driver.cpp)
-  target_link_libraries(simulated_driver PRIVATE devprint_cuda)
-  target_link_options(simulated_driver PRIVATE LINKER:-Bsymbolic LINKER:-z,now)
-  set_target_properties(simulated_driver PROPERTIES
-    OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/simulated")
-  add_subdirectory(gpu)
+# devprint_unit_tests(NAME LIBRARY SOURCE...)
+function(devprint_unit_tests name library)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE ${library} catch_main)
+  target_compile_options(${name} PRIVATE -O1)
+  catch_discover_tests(${name} PROPERTIES TIMEOUT 120)
+endfunction()
 
-  target_sources(unit_tests PRIVATE
-    cuda/graft_test.cpp cuda/launch_ledger_test.cpp cuda/ring_test.cpp)
-  target_link_libraries(unit_tests PRIVATE devprint_cuda)
-  target_compile_definitions(unit_tests PRIVATE
-    "DEVPRINT_MODULE_DIR=\"${PROJECT_BINARY_DIR}/gpu\""
-    "DEVPRINT_PTXAS=\"${DEVPRINT_CUDA_ROOT}/bin/ptxas\"")
-  add_dependencies(unit_tests gpu_files)
-endif()
+devprint_unit_tests(core_tests devprint_tap
+  formatter/printf_test.cpp output/assembler_test.cpp output/stdio_sink_test.cpp)
+add_subdirectory(e2e)
+add_subdirectory(fuzz)
+foreach(backend IN LISTS DEVPRINT_BACKENDS)
+  add_subdirectory(${backend})
+endforeach()
+
+# One CTest test for each pytest file. conftest.py exits with 77 if all its tests skip.
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
+foreach(script IN LISTS scripts)
+  add_test(NAME ${script} COMMAND python3 -m pytest -q "tests/${script}"
+           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${script} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
+    "DEVPRINT_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/.deps/python")
+endforeach()

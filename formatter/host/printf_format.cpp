@@ -31,15 +31,18 @@ struct field {
 
 field resolve(const conversion& spec, const std::string& for_libc, column& arguments) {
   const auto take = [&] {
-    return std::clamp(static_cast<int>(arguments.take()), -conversion::max_field, conversion::max_field);
+    return std::clamp(static_cast<int>(arguments.take()), -conversion::max_field,
+                      conversion::max_field);
   };
-  field result{for_libc.c_str(), static_cast<size_t>(std::max(spec.width, 0)), spec.precision, spec.flags, spec.type};
+  field result{for_libc.c_str(), static_cast<size_t>(std::max(spec.width, 0)), spec.precision,
+               spec.flags, spec.type};
   if (spec.width == conversion::from_argument) {
     const int width = take();
     if (width < 0) result.flags |= conversion::left;
     result.width = static_cast<size_t>(std::abs(width));
   }
-  if (spec.precision == conversion::from_argument) result.precision = std::max(take(), conversion::absent);
+  if (spec.precision == conversion::from_argument)
+    result.precision = std::max(take(), conversion::absent);
   return result;
 }
 
@@ -48,7 +51,8 @@ void render_with_libc(const field& spec, T value, text_buffer& out) {
   const int width = static_cast<int>(spec.width) * ((spec.flags & conversion::left) != 0 ? -1 : 1);
   const size_t start = out.size();
   for (size_t room = 64;;) {
-    const int length = std::snprintf(extend(out, room), room, spec.for_libc, width, spec.precision, value);
+    const int length =
+        std::snprintf(extend(out, room), room, spec.for_libc, width, spec.precision, value);
     const auto size = static_cast<size_t>(std::max(length, 0));
     out.resize(start + (size < room ? size : 0));
     if (size < room) return;
@@ -78,14 +82,16 @@ char sign_of(const field& spec, bool negative) {
 
 // `write_digits(first, last)` fills at most `room` bytes and returns their end.
 template <class WriteDigits>
-void render_number(const field& spec, char sign, size_t room, WriteDigits write_digits, text_buffer& out) {
+void render_number(const field& spec, char sign, size_t room, WriteDigits write_digits,
+                   text_buffer& out) {
   const size_t start = out.size();
   char* const first = extend(out, room + 1);
   *first = sign;
   char* const digits = first + (sign != 0 ? 1 : 0);
   char* const last = write_digits(digits, digits + room);
   if (spec.type < 'a') {
-    std::transform(digits, last, digits, [](char c) { return c >= 'a' ? static_cast<char>(c - 'a' + 'A') : c; });
+    std::transform(digits, last, digits,
+                   [](char c) { return c >= 'a' ? static_cast<char>(c - 'a' + 'A') : c; });
   }
   out.resize(start + static_cast<size_t>(last - first));
   const bool zeros = (spec.flags & conversion::zero) != 0;
@@ -97,12 +103,15 @@ void render_integer(const field& spec, conversion::size length, wire::u64 word, 
   const int unused_bits = unused_bits_of[static_cast<size_t>(length)];
   const bool is_signed = spec.type == 'd' || spec.type == 'i';
   word <<= unused_bits;
-  word = is_signed ? static_cast<wire::u64>(static_cast<long long>(word) >> unused_bits) : word >> unused_bits;
-  if ((spec.flags & libc_only_flags) != 0 || spec.precision >= 0) return render_with_libc(spec, word, out);
+  word = is_signed ? static_cast<wire::u64>(static_cast<long long>(word) >> unused_bits)
+                   : word >> unused_bits;
+  if ((spec.flags & libc_only_flags) != 0 || spec.precision >= 0)
+    return render_with_libc(spec, word, out);
 
   const bool negative = is_signed && static_cast<long long>(word) < 0;
   const auto write_digits = [&](char* first, char* last) {
-    if (is_signed || spec.type == 'u') return std::to_chars(first, last, negative ? 0 - word : word).ptr;
+    if (is_signed || spec.type == 'u')
+      return std::to_chars(first, last, negative ? 0 - word : word).ptr;
     return std::to_chars(first, last, word, spec.type == 'o' ? 8 : 16).ptr;
   };
   render_number(spec, is_signed ? sign_of(spec, negative) : '\0', 24, write_digits, out);
@@ -115,7 +124,8 @@ bool locale_has_plain_point() {
 
 void render_float(const field& spec, double value, text_buffer& out) {
   const char type = static_cast<char>(spec.type | ('a' - 'A'));
-  if ((spec.flags & libc_only_flags) != 0 || type == 'a' || !std::isfinite(value) || !locale_has_plain_point()) {
+  if ((spec.flags & libc_only_flags) != 0 || type == 'a' || !std::isfinite(value) ||
+      !locale_has_plain_point()) {
     return render_with_libc(spec, value, out);
   }
   auto style = std::chars_format::general;
@@ -125,8 +135,8 @@ void render_float(const field& spec, double value, text_buffer& out) {
     return std::to_chars(first, last, std::fabs(value), style, precision).ptr;
   };
   constexpr size_t room_besides_decimals = 320;  // DBL_MAX has 309 digits
-  render_number(spec, sign_of(spec, std::signbit(value)), room_besides_decimals + static_cast<size_t>(precision),
-                write_digits, out);
+  render_number(spec, sign_of(spec, std::signbit(value)),
+                room_besides_decimals + static_cast<size_t>(precision), write_digits, out);
 }
 
 void render_string(const field& spec, bool wide, column& arguments, text_buffer& out) {
@@ -201,7 +211,8 @@ printf_format::printf_format(const std::string& format) {
 void printf_format::render(column& arguments, text_buffer& out) const {
   for (const step& next : steps_) {
     append(out, next.literal);
-    render_field(resolve(next.conversion, next.for_libc, arguments), next.conversion.length, arguments, out);
+    render_field(resolve(next.conversion, next.for_libc, arguments), next.conversion.length,
+                 arguments, out);
   }
   append(out, tail_);
 }

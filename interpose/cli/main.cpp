@@ -17,10 +17,13 @@ void add_options(CLI::App& command) {
   for (const devprint::option& each : devprint::all_options()) {
     const auto set = [&each](const std::string& value) {
       devprint::options unused;
-      if (const auto problem = each.apply(value, unused)) throw CLI::ValidationError(fmt::format("--{}", each.name), *problem);
+      if (const auto problem = each.apply(value, unused))
+        throw CLI::ValidationError(fmt::format("--{}", each.name), *problem);
       devprint::cli::set_variable(each.variable(), value);
     };
-    command.add_option_function<std::string>(fmt::format("--{}", each.name), set, fmt::format("{} [{}]", each.help, each.variable()))
+    command
+        .add_option_function<std::string>(fmt::format("--{}", each.name), set,
+                                          fmt::format("{} [{}]", each.help, each.variable()))
         ->type_name(fmt::format("{}", fmt::join(each.choices, "|")))
         ->take_last();
   }
@@ -40,10 +43,13 @@ int execute(int count, char** arguments) {
   CLI::App app("Prompt, whole and lossless printf for GPU programs", "devprint");
   app.set_version_flag("--version", "devprint " DEVPRINT_VERSION);
   CLI::App& run = *app.add_subcommand("run", "Run a program with devprint preloaded");
-  run.footer("The program and its arguments follow the options:\n  devprint-run --grouping arrival ./app --size 10");
+  run.footer(
+      "The program and its arguments follow the options:\n  devprint-run --grouping arrival ./app "
+      "--size 10");
   add_options(run);
 
-  int program = count > 1 && run.check_name(arguments[1]) ? find_program(count, arguments, run) : count;
+  int program =
+      count > 1 && run.check_name(arguments[1]) ? find_program(count, arguments, run) : count;
   try {
     app.parse(program, arguments);
   } catch (const CLI::Success& request) {
@@ -51,7 +57,9 @@ int execute(int count, char** arguments) {
   }
   if (!run) throw std::runtime_error("missing subcommand; try devprint run PROGRAM [ARGUMENT...]");
   if (program < count && std::string_view(arguments[program]) == "--") ++program;
-  if (program == count) throw std::runtime_error("missing command; usage: devprint-run [OPTION...] PROGRAM [ARGUMENT...]");
+  if (program == count)
+    throw std::runtime_error(
+        "missing command; usage: devprint-run [OPTION...] PROGRAM [ARGUMENT...]");
   return devprint::cli::run(arguments + program);
 }
 

@@ -14,8 +14,11 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path find_library() {
-  const fs::path library = (fs::read_symlink("/proc/self/exe").parent_path() / DEVPRINT_LIBRARY_FROM_BIN).lexically_normal();
-  if (!fs::exists(library)) throw std::runtime_error(fmt::format("{} is missing", library.string()));
+  const fs::path library =
+      (fs::read_symlink("/proc/self/exe").parent_path() / DEVPRINT_LIBRARY_FROM_BIN)
+          .lexically_normal();
+  if (!fs::exists(library))
+    throw std::runtime_error(fmt::format("{} is missing", library.string()));
   return library;
 }
 
@@ -30,7 +33,8 @@ void add_to_list(const char* name, const std::string& item) {
 void preload(const fs::path& library) {
   const std::string path = library.string();
   if (path.find_first_of(":;") != std::string::npos) {
-    throw std::runtime_error(fmt::format("the loader cannot preload from a path with ':' or ';' in it: {}", path));
+    throw std::runtime_error(
+        fmt::format("the loader cannot preload from a path with ':' or ';' in it: {}", path));
   }
   // LD_PRELOAD is split at spaces, and LD_LIBRARY_PATH is not.
   const bool has_space = path.find(' ') != std::string::npos;
@@ -43,14 +47,16 @@ void preload(const fs::path& library) {
 }  // namespace
 
 void set_variable(const std::string& name, const std::string& value) {
-  if (setenv(name.c_str(), value.c_str(), 1) != 0) throw std::system_error(errno, std::generic_category(), name);
+  if (setenv(name.c_str(), value.c_str(), 1) != 0)
+    throw std::system_error(errno, std::generic_category(), name);
 }
 
 int run(char** command) {
   preload(find_library());
   execvp(command[0], command);
   const int error = errno;
-  fmt::print(stderr, "devprint: cannot run '{}': {}\n", command[0], std::generic_category().message(error));
+  fmt::print(stderr, "devprint: cannot run '{}': {}\n", command[0],
+             std::generic_category().message(error));
   return error == ENOENT ? not_found : cannot_execute;
 }
 

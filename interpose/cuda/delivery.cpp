@@ -17,11 +17,13 @@ constexpr auto longest_outwait = 10s;
 // Completes when all that is now queued in the current context has.
 class context_event {
  public:
-  explicit context_event(CUcontext context) : status_(driver().create_event(&event_, CU_EVENT_DISABLE_TIMING)) {
+  explicit context_event(CUcontext context)
+      : status_(driver().create_event(&event_, CU_EVENT_DISABLE_TIMING)) {
     if (status_ != CUDA_SUCCESS) return;
     // On older drivers the legacy stream is the nearest thing; it misses non-blocking streams.
-    status_ = driver().record_context_event != nullptr ? driver().record_context_event(context, event_)
-                                                       : driver().record_event(event_, CU_STREAM_LEGACY);
+    status_ = driver().record_context_event != nullptr
+                  ? driver().record_context_event(context, event_)
+                  : driver().record_event(event_, CU_STREAM_LEGACY);
   }
   context_event(const context_event&) = delete;
   context_event& operator=(const context_event&) = delete;
@@ -29,7 +31,9 @@ class context_event {
     if (event_ != nullptr) driver().destroy_event(event_);
   }
 
-  [[nodiscard]] CUresult query() const { return status_ == CUDA_SUCCESS ? driver().query_event(event_) : status_; }
+  [[nodiscard]] CUresult query() const {
+    return status_ == CUDA_SUCCESS ? driver().query_event(event_) : status_;
+  }
 
  private:
   CUevent event_ = nullptr;
@@ -76,7 +80,8 @@ void delivery::remove_ring(CUcontext context) {
   report_dropped(*ring->reader());
 }
 
-launch_ledger::ticket delivery::begin_launch(const stream_id& stream, std::optional<uint32_t> shape) {
+launch_ledger::ticket delivery::begin_launch(const stream_id& stream,
+                                             std::optional<uint32_t> shape) {
   drain_.expect_records();
   return with_ledger([&](launch_ledger& ledger) { return ledger.begin_launch(stream, shape); });
 }
@@ -100,7 +105,8 @@ void delivery::deliver_finished(const context_ring& ring) {
 
   if (output_.holds_lines()) {
     lock.lock();
-    const verdict grids = drain_.inspect([&] { return ledger_.judge(context, reader.census(), known); });
+    const verdict grids =
+        drain_.inspect([&] { return ledger_.judge(context, reader.census(), known); });
     lock.unlock();
     output_.settle([&](const block_id& block) {
       return block.source == reader.source() ? grids.state_of(block.launch) : launch_state::running;
@@ -118,7 +124,9 @@ void delivery::deliver_arrived() {
 
 void delivery::deliver_all(const context_ring& ring, launch_state state) {
   drain_.catch_up(ring.reader(), writers::dead);
-  output_.settle([&](const block_id& block) { return block.source == ring.reader()->source() ? state : launch_state::running; });
+  output_.settle([&](const block_id& block) {
+    return block.source == ring.reader()->source() ? state : launch_state::running;
+  });
 }
 
 void delivery::deliver_faulted(CUcontext context) {
@@ -131,14 +139,18 @@ bool delivery::has_undelivered_text() {
   return std::ranges::any_of(*all,
                              [&](const ring_pointer& ring) {
                                const ring_reader& reader = *ring->reader();
-                               return drain_.inspect([&] { return reader.has_packet() || reader.released() != reader.cursor(); });
+                               return drain_.inspect([&] {
+                                 return reader.has_packet() || reader.released() != reader.cursor();
+                               });
                              }) ||
          output_.holds_lines();
 }
 
 bool delivery::outwait(CUcontext context) {
   const ring_pointer ring = ring_of(context);
-  if (ring == nullptr || !with_ledger([&](launch_ledger& ledger) { return ledger.has_unfinished(context); })) return true;
+  if (ring == nullptr ||
+      !with_ledger([&](launch_ledger& ledger) { return ledger.has_unfinished(context); }))
+    return true;
   const auto before = with_ledger([](launch_ledger& ledger) { return ledger.now(); });
   const setup_scope scope(context);
   const context_event done(context);
@@ -149,7 +161,8 @@ bool delivery::outwait(CUcontext context) {
   for (wire::u64 progress = 0; (status = done.query()) == CUDA_ERROR_NOT_READY;) {
     const wire::u64 reached = drain_.catch_up(ring->reader(), writers::running);
     if (std::exchange(progress, reached) != reached) last_heard = clock::now();
-    if (clock::now() - last_heard > longest_silence || clock::now() - began > longest_outwait) return false;
+    if (clock::now() - last_heard > longest_silence || clock::now() - began > longest_outwait)
+      return false;
     std::this_thread::sleep_for(200us);
   }
   if (is_fault(status)) {

@@ -63,7 +63,8 @@ class delivery {
   drain drain_;
   mutable std::mutex mutex_;
   launch_ledger ledger_;
-  std::shared_ptr<const ring_list> rings_ = std::make_shared<ring_list>();  // replaced, never changed
+  std::shared_ptr<const ring_list> rings_ =
+      std::make_shared<ring_list>();  // replaced, never changed
 };
 
 }  // namespace devprint::cuda

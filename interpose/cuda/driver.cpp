@@ -27,7 +27,8 @@ const char* name_of(CUresult result) {
 }
 
 void check(CUresult result, const char* action) {
-  if (result != CUDA_SUCCESS) throw std::runtime_error(fmt::format("cannot {}: {}", action, name_of(result)));
+  if (result != CUDA_SUCCESS)
+    throw std::runtime_error(fmt::format("cannot {}: {}", action, name_of(result)));
 }
 
 bool is_fault(CUresult result) {

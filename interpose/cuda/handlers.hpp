@@ -26,19 +26,21 @@ void wrap_driver_function(const char* name, void*& function);
 template <class Real, class... Rest>
 CUresult get_proc_address(Real real, const char* name, void** function, Rest... rest) {
   const CUresult result = real(name, function, rest...);
-  if (result == CUDA_SUCCESS && *function != nullptr) guarded([&] { wrap_driver_function(name, *function); });
+  if (result == CUDA_SUCCESS && *function != nullptr)
+    guarded([&] { wrap_driver_function(name, *function); });
   return result;
 }
 
 template <class Real, class... Options>
 CUresult load_module(Real real, CUmodule* module, const void* image, Options... options) {
   auto* const names = argument_of_type<CUjit_option*>(options...);
-  return load({.module = module,
-               .image = image,
-               .jit_options = {names, names != nullptr ? argument_of_type<unsigned>(options...) : 0},
-               .jit_values = argument_of_type<void**>(options...),
-               .load_original = [&] { return real(module, image, options...); },
-               .load_instead = [&](const void* other) { return real(module, other, options...); }});
+  return load(
+      {.module = module,
+       .image = image,
+       .jit_options = {names, names != nullptr ? argument_of_type<unsigned>(options...) : 0},
+       .jit_values = argument_of_type<void**>(options...),
+       .load_original = [&] { return real(module, image, options...); },
+       .load_instead = [&](const void* other) { return real(module, other, options...); }});
 }
 
 template <class Real>
@@ -47,18 +49,26 @@ CUresult load_module_file(Real real, CUmodule* module, const char* path) {
                .path = path,
                .jit_options = {},
                .load_original = [&] { return real(module, path); },
-               .load_instead = [&](const void* other) { return driver().load_module(module, other, 0, nullptr, nullptr); }});
+               .load_instead =
+                   [&](const void* other) {
+                     return driver().load_module(module, other, 0, nullptr, nullptr);
+                   }});
 }
 
 template <class Real, class Source, class... Rest>
-CUresult load_library(Real real, CUlibrary* library, Source source, CUjit_option* names, void** values, unsigned count, Rest... rest) {
-  return load({.library = library,
-               .image = argument_of_type<const void*>(source),
-               .path = argument_of_type<const char*>(source),
-               .jit_options = {names, names != nullptr ? count : 0},
-               .jit_values = values,
-               .load_original = [&] { return real(library, source, names, values, count, rest...); },
-               .load_instead = [&](const void* other) { return driver().load_library(library, other, names, values, count, rest...); }});
+CUresult load_library(Real real, CUlibrary* library, Source source, CUjit_option* names,
+                      void** values, unsigned count, Rest... rest) {
+  return load(
+      {.library = library,
+       .image = argument_of_type<const void*>(source),
+       .path = argument_of_type<const char*>(source),
+       .jit_options = {names, names != nullptr ? count : 0},
+       .jit_values = values,
+       .load_original = [&] { return real(library, source, names, values, count, rest...); },
+       .load_instead =
+           [&](const void* other) {
+             return driver().load_library(library, other, names, values, count, rest...);
+           }});
 }
 
 template <class Real, class Handle>
@@ -88,14 +98,16 @@ CUresult derive_handle(Real real, Child* child, Parent parent, Name... name) {
 template <class Real, class Child, class Parent>
 CUresult derive_handles(Real real, Child* children, unsigned count, Parent parent) {
   const CUresult result = real(children, count, parent);
-  for (unsigned at = 0; result == CUDA_SUCCESS && at < count; ++at) note_derived(children[at], parent);
+  for (unsigned at = 0; result == CUDA_SUCCESS && at < count; ++at)
+    note_derived(children[at], parent);
   return result;
 }
 
 template <class Real, class... Rest>
-CUresult launch_kernel(Real real, CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
-                       Rest... rest) {
-  launch_watch launch(function, stream_of(real, rest...), wire::launch_shape(gx * gy * gz, bx * by * bz));
+CUresult launch_kernel(Real real, CUfunction function, unsigned gx, unsigned gy, unsigned gz,
+                       unsigned bx, unsigned by, unsigned bz, Rest... rest) {
+  launch_watch launch(function, stream_of(real, rest...),
+                      wire::launch_shape(gx * gy * gz, bx * by * bz));
   return launch.end(real(function, gx, gy, gz, bx, by, bz, rest...));
 }
 
@@ -103,11 +115,13 @@ CUresult launch_kernel(Real real, CUfunction function, unsigned gx, unsigned gy,
 template <class Real, class Config>
 launch_watch watch_launch(const Real& real, CUfunction function, const Config& config) {
   return {function, stream_of(real, config.hStream),
-          wire::launch_shape(config.gridDimX * config.gridDimY * config.gridDimZ, config.blockDimX * config.blockDimY * config.blockDimZ)};
+          wire::launch_shape(config.gridDimX * config.gridDimY * config.gridDimZ,
+                             config.blockDimX * config.blockDimY * config.blockDimZ)};
 }
 
 template <class Real>
-CUresult launch_configured(Real real, const CUlaunchConfig* config, CUfunction function, void** arguments, void** extra) {
+CUresult launch_configured(Real real, const CUlaunchConfig* config, CUfunction function,
+                           void** arguments, void** extra) {
   if (config == nullptr) return real(config, function, arguments, extra);
   launch_watch launch = watch_launch(real, function, *config);
   return launch.end(real(config, function, arguments, extra));
@@ -155,7 +169,8 @@ void prepare_kernel_node(const Params& node) {
 template <class Real, class... Args>
 CUresult set_graph_node(Real real, Args... args) {
   const CUresult result = real(args...);
-  if (result == CUDA_SUCCESS) prepare_kernel_node(*std::get<sizeof...(Args) - 1>(std::tie(args...)));
+  if (result == CUDA_SUCCESS)
+    prepare_kernel_node(*std::get<sizeof...(Args) - 1>(std::tie(args...)));
   return result;
 }
 
@@ -179,9 +194,12 @@ CUresult destroy_stream(Real real, CUstream stream) {
 
 template <class Real, class Callback, class... Flags>
 CUresult add_callback(Real real, CUstream stream, Callback callback, void* data, Flags... flags) {
-  void* const wrapped = wrap_callback({reinterpret_cast<void*>(callback), data}, stream_of(real, stream));
+  void* const wrapped =
+      wrap_callback({reinterpret_cast<void*>(callback), data}, stream_of(real, stream));
   if (wrapped == nullptr) return real(stream, callback, data, flags...);
-  const CUresult result = real(stream, argument_of_type<Callback>(&run_host_function, &run_stream_callback), wrapped, flags...);
+  const CUresult result =
+      real(stream, argument_of_type<Callback>(&run_host_function, &run_stream_callback), wrapped,
+           flags...);
   if (result != CUDA_SUCCESS) discard_callback(wrapped);
   return result;
 }
@@ -229,7 +247,8 @@ CUresult destroy_context(Real real, CUcontext context) {
 template <class Real>
 CUresult reset_device(Real real, CUdevice device) {
   CUcontext context = current_session().primary_context(device);
-  return context == nullptr ? real(device) : destroy_context([&](CUcontext) { return real(device); }, context);
+  return context == nullptr ? real(device)
+                            : destroy_context([&](CUcontext) { return real(device); }, context);
 }
 
 // Only the last release destroys the context, and there is no asking beforehand which that is.

@@ -42,6 +42,6 @@ void wrap_driver_function(const char* name, void*& function) {
   }
 }
 
-}  // namespace devprint::cuda
+extern const backend definition = {table, attach};
 
-const devprint::backend devprint::cuda_backend = {cuda::table, cuda::attach};
+}  // namespace devprint::cuda

@@ -7,7 +7,8 @@
 namespace devprint::cuda {
 
 launch_state verdict::state_of(uint64_t grid) const {
-  if (all_finished_up_to_) return grid <= *all_finished_up_to_ ? launch_state::finished : launch_state::running;
+  if (all_finished_up_to_)
+    return grid <= *all_finished_up_to_ ? launch_state::finished : launch_state::running;
   const auto found = states_.find(grid);
   return found != states_.end() ? found->second : launch_state::unknown;
 }
@@ -22,7 +23,9 @@ void launch_ledger::clock::include(const clock& other) {
   for (const mark each : other.marks) include(each);
 }
 
-bool launch_ledger::launch::could_be(const grid_census::grid& grid) const { return !shape || *shape == grid.shape; }
+bool launch_ledger::launch::could_be(const grid_census::grid& grid) const {
+  return !shape || *shape == grid.shape;
+}
 
 launch_ledger::stream_state& launch_ledger::enqueue_on(const stream_id& stream) {
   auto found = std::ranges::find(streams_, stream, &stream_state::id);
@@ -35,15 +38,18 @@ launch_ledger::stream_state& launch_ledger::enqueue_on(const stream_id& stream) 
   return *found;
 }
 
-launch_ledger::ticket launch_ledger::begin_launch(const stream_id& stream, std::optional<uint32_t> shape) {
+launch_ledger::ticket launch_ledger::begin_launch(const stream_id& stream,
+                                                  std::optional<uint32_t> shape) {
   if (launches_.size() >= compaction_size_) compact();
   if (!launches_.empty() && launches_.back().submitted == not_yet) in_driver_order_ = false;
-  launches_.push_back({.id = ++time_, .submitted = not_yet, .context = stream.context, .lane = 0, .shape = shape});
+  launches_.push_back(
+      {.id = ++time_, .submitted = not_yet, .context = stream.context, .lane = 0, .shape = shape});
   return time_;
 }
 
 void launch_ledger::end_launch(ticket launch_id, const stream_id& stream, bool submitted) {
-  const auto found = std::ranges::find(launches_.rbegin(), launches_.rend(), launch_id, &launch::id);
+  const auto found =
+      std::ranges::find(launches_.rbegin(), launches_.rend(), launch_id, &launch::id);
   if (found == launches_.rend()) return;  // its context has gone
   if (!submitted) {
     launches_.erase(std::next(found).base());
@@ -61,7 +67,8 @@ void launch_ledger::record_event(const void* event, const stream_id& stream) {
 }
 
 void launch_ledger::wait_for_event(const stream_id& stream, const void* event) {
-  if (const auto found = events_.find(event); found != events_.end()) enqueue_on(stream).after.include(found->second);
+  if (const auto found = events_.find(event); found != events_.end())
+    enqueue_on(stream).after.include(found->second);
 }
 
 // The legacy stream still waits for a destroyed stream's work, so it inherits the clock now.
@@ -82,12 +89,15 @@ void launch_ledger::forget_context(CUcontext context) {
   grid_counts_.erase(context);
 }
 
-void launch_ledger::prove(launch& finished) { finished.proved = std::min(finished.proved, ++time_); }
+void launch_ledger::prove(launch& finished) {
+  finished.proved = std::min(finished.proved, ++time_);
+}
 
 void launch_ledger::finish(const clock& covered, ticket before) {
   for (launch& each : launches_) {
     const auto mark = std::ranges::find(covered.marks, each.lane, &clock::mark::lane);
-    if (mark != covered.marks.end() && each.submitted <= std::min(mark->launch, before)) prove(each);
+    if (mark != covered.marks.end() && each.submitted <= std::min(mark->launch, before))
+      prove(each);
   }
 }
 
@@ -114,15 +124,20 @@ void launch_ledger::context_finished(CUcontext context, ticket before) {
 }
 
 bool launch_ledger::has_finished(CUcontext context) const {
-  return std::ranges::any_of(launches_, [&](const launch& each) { return each.context == context && each.proved != not_yet; });
+  return std::ranges::any_of(launches_, [&](const launch& each) {
+    return each.context == context && each.proved != not_yet;
+  });
 }
 
 bool launch_ledger::has_unfinished(CUcontext context, ticket as_of) const {
-  return std::ranges::any_of(launches_, [&](const launch& each) { return each.context == context && each.proved > as_of; });
+  return std::ranges::any_of(launches_, [&](const launch& each) {
+    return each.context == context && each.proved > as_of;
+  });
 }
 
 // The driver does not tell the host a launch's grid id. But a grid reports its shape, and ids rise
-// by at least one with each launch, which leaves each grid a short range of launches that it can be.
+// by at least one with each launch, which leaves each grid a short range of launches that it can
+// be.
 verdict launch_ledger::judge(CUcontext context, const grid_census& seen, ticket as_of) const {
   verdict result;
   if (!has_unfinished(context, as_of)) {
@@ -130,13 +145,16 @@ verdict launch_ledger::judge(CUcontext context, const grid_census& seen, ticket 
     return result;
   }
   std::vector<launch> mine;
-  std::ranges::copy_if(launches_, std::back_inserter(mine), [&](const launch& each) { return each.context == context; });
+  std::ranges::copy_if(launches_, std::back_inserter(mine),
+                       [&](const launch& each) { return each.context == context; });
 
   // Match grids to launches in order, as early as possible and then as late as possible.
   const size_t count = seen.grids.size();
   std::vector<size_t> first(count);
   std::vector<size_t> end(count);
-  bool ordered = in_driver_order_ && seen.complete && std::ranges::all_of(mine, [](const launch& each) { return each.shape.has_value(); });
+  bool ordered =
+      in_driver_order_ && seen.complete &&
+      std::ranges::all_of(mine, [](const launch& each) { return each.shape.has_value(); });
   const auto fits = [&](size_t at, size_t grid) {
     return mine[at].could_be(seen.grids[grid]) && mine[at].lowest_grid <= seen.grids[grid].id;
   };
@@ -151,11 +169,14 @@ verdict launch_ledger::judge(CUcontext context, const grid_census& seen, ticket 
   for (size_t grid = 0; grid < count; ++grid) {
     bool may_be_finished = false;
     bool may_be_running = false;
-    for (const launch& each : ordered ? std::span(mine).first(end[grid]).subspan(first[grid]) : std::span(mine)) {
-      if (each.could_be(seen.grids[grid])) (each.proved <= as_of ? may_be_finished : may_be_running) = true;
+    for (const launch& each :
+         ordered ? std::span(mine).first(end[grid]).subspan(first[grid]) : std::span(mine)) {
+      if (each.could_be(seen.grids[grid]))
+        (each.proved <= as_of ? may_be_finished : may_be_running) = true;
     }
     if (may_be_finished != may_be_running) {
-      result.states_[seen.grids[grid].id] = may_be_finished ? launch_state::finished : launch_state::running;
+      result.states_[seen.grids[grid].id] =
+          may_be_finished ? launch_state::finished : launch_state::running;
     }
   }
   return result;
@@ -163,7 +184,8 @@ verdict launch_ledger::judge(CUcontext context, const grid_census& seen, ticket 
 
 void launch_ledger::retire(CUcontext context, grid_census& seen, ticket as_of) {
   if (has_unfinished(context, as_of)) return;
-  if (!seen.grids.empty()) grid_counts_[context] = std::max<uint64_t>(grid_counts_[context], seen.grids.back().id);
+  if (!seen.grids.empty())
+    grid_counts_[context] = std::max<uint64_t>(grid_counts_[context], seen.grids.back().id);
   seen.grids.clear();
   seen.complete = true;
   std::erase_if(launches_, [&](const launch& each) { return each.context == context; });
@@ -177,7 +199,9 @@ void launch_ledger::retire(CUcontext context, grid_census& seen, ticket as_of) {
 // Bounds the ledger of a program that always has some launch running. The older launches of a
 // stream merge into the last of them, which then stands for any grid.
 void launch_ledger::compact() {
-  const auto is_live = [&](uint64_t lane) { return std::ranges::count(streams_, lane, &stream_state::lane) != 0; };
+  const auto is_live = [&](uint64_t lane) {
+    return std::ranges::count(streams_, lane, &stream_state::lane) != 0;
+  };
   const size_t recent = launches_.size() - min_compaction_size / 4;
   std::map<std::tuple<CUcontext, bool, uint64_t>, launch> merged;
   std::vector<launch> kept;
@@ -201,7 +225,9 @@ void launch_ledger::compact() {
   compaction_size_ = std::max(min_compaction_size, 2 * launches_.size());
 
   const auto prune = [&](clock& each) {
-    std::erase_if(each.marks, [&](clock::mark mark) { return std::ranges::count(launches_, mark.lane, &launch::lane) == 0; });
+    std::erase_if(each.marks, [&](clock::mark mark) {
+      return std::ranges::count(launches_, mark.lane, &launch::lane) == 0;
+    });
   };
   for (stream_state& each : streams_) prune(each.after);
   for (auto& entry : events_) prune(entry.second);

@@ -108,7 +108,7 @@ class launch_ledger {
   std::vector<stream_state> streams_;
   std::unordered_map<const void*, clock> events_;
   std::unordered_map<CUcontext, uint64_t> grid_counts_;  // by context; a lower bound
-  ticket time_ = 0;  // counts the events of the ledger
+  ticket time_ = 0;                                      // counts the events of the ledger
   uint64_t lanes_ = 0;
   size_t compaction_size_ = min_compaction_size;
   bool in_driver_order_ = true;  // false once launches overlap in time

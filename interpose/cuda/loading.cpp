@@ -34,7 +34,8 @@ std::vector<CUdevice> devices_for(const load_request& request) {
 // which the driver caches, so it starts only when a count is wanted. It needs no context.
 class stock_compilation {
  public:
-  stock_compilation(const load_request& request, const void* image, std::span<const CUdevice> devices)
+  stock_compilation(const load_request& request, const void* image,
+                    std::span<const CUdevice> devices)
       : request_(request), image_(image), devices_(devices) {}
   stock_compilation(const stock_compilation&) = delete;
   stock_compilation& operator=(const stock_compilation&) = delete;
@@ -43,7 +44,8 @@ class stock_compilation {
   }
 
   int registers(const std::string& name) {
-    if (driver().load_library == nullptr) throw refusal("grafting PTX needs a driver for CUDA 12 or later");
+    if (driver().load_library == nullptr)
+      throw refusal("grafting PTX needs a driver for CUDA 12 or later");
     if (library_ == nullptr) load();
     CUkernel kernel = nullptr;
     require(driver().library_kernel(&kernel, library_, name.c_str()));
@@ -58,7 +60,8 @@ class stock_compilation {
 
  private:
   static void require(CUresult result) {
-    if (result != CUDA_SUCCESS) throw refusal(fmt::format("its PTX does not compile ({})", name_of(result)));
+    if (result != CUDA_SUCCESS)
+      throw refusal(fmt::format("its PTX does not compile ({})", name_of(result)));
   }
 
   void load() {
@@ -81,7 +84,10 @@ std::string read_module(const char* path) {
   const auto size = std::filesystem::file_size(path, error);
   if (error || size > max_module_bytes) return {};
   std::string bytes(size, '\0');
-  return std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size)) ? bytes : std::string();
+  return std::ifstream(path, std::ios::binary)
+                 .read(bytes.data(), static_cast<std::streamsize>(size))
+             ? bytes
+             : std::string();
 }
 
 graft_result graft(const load_request& request) {
@@ -91,21 +97,25 @@ graft_result graft(const load_request& request) {
   stock_compilation stock(request, request.path != nullptr ? file.c_str() : request.image, devices);
 
   const char* force_ptx = std::getenv("CUDA_FORCE_PTX_JIT");  // NOLINT(concurrency-mt-unsafe)
-  graft_target target{.architectures = {},
-                      .mode = current_options().graft,
-                      .prefers_ptx = force_ptx != nullptr && std::string_view(force_ptx) == "1",
-                      .stock_registers = [&](const std::string& kernel) { return stock.registers(kernel); }};
+  graft_target target{
+      .architectures = {},
+      .mode = current_options().graft,
+      .prefers_ptx = force_ptx != nullptr && std::string_view(force_ptx) == "1",
+      .stock_registers = [&](const std::string& kernel) { return stock.registers(kernel); }};
   std::ranges::transform(devices, std::back_inserter(target.architectures), architecture_of);
-  return request.path != nullptr ? graft_module(std::string_view(file), target) : graft_module(request.image, target);
+  return request.path != nullptr ? graft_module(std::string_view(file), target)
+                                 : graft_module(request.image, target);
 }
 
 // A library is compiled on first use, too late to go back. Counting its kernels compiles it now,
 // and finds none if that fails.
 CUresult load_grafted(const load_request& request, const void* image) {
   const CUresult result = request.load_instead(image);
-  if (result != CUDA_SUCCESS || request.library == nullptr || driver().kernel_count == nullptr) return result;
+  if (result != CUDA_SUCCESS || request.library == nullptr || driver().kernel_count == nullptr)
+    return result;
   unsigned kernels = 0;
-  if (driver().kernel_count(&kernels, *request.library) == CUDA_SUCCESS && kernels != 0) return CUDA_SUCCESS;
+  if (driver().kernel_count(&kernels, *request.library) == CUDA_SUCCESS && kernels != 0)
+    return CUDA_SUCCESS;
   driver().unload_library(*request.library);
   return CUDA_ERROR_INVALID_IMAGE;
 }
@@ -113,18 +123,23 @@ CUresult load_grafted(const load_request& request, const void* image) {
 }  // namespace
 
 CUresult load(const load_request& request) {
-  if ((request.module == nullptr && request.library == nullptr) || (!request.jit_options.empty() && request.jit_values == nullptr)) {
+  if ((request.module == nullptr && request.library == nullptr) ||
+      (!request.jit_options.empty() && request.jit_values == nullptr)) {
     return request.load_original();
   }
   printing_module loaded;
   guarded([&] {
     loaded.graft = graft(request);
     if (!loaded.is_grafted()) return;
-    const std::vector<void*> values(request.jit_values, request.jit_values + request.jit_options.size());
+    const std::vector<void*> values(request.jit_values,
+                                    request.jit_values + request.jit_options.size());
     const CUresult result = load_grafted(request, loaded.graft.image());
     if (result == CUDA_SUCCESS) return;
-    std::ranges::copy(values, request.jit_values);  // the driver has overwritten the sizes of its logs
-    loaded.graft = {outcome::refused, fmt::format("the driver refused it once grafted ({})", name_of(result)), {}};
+    std::ranges::copy(values,
+                      request.jit_values);  // the driver has overwritten the sizes of its logs
+    loaded.graft = {outcome::refused,
+                    fmt::format("the driver refused it once grafted ({})", name_of(result)),
+                    {}};
   });
   if (!loaded.is_grafted()) {
     const CUresult result = request.load_original();

@@ -51,7 +51,8 @@ bool module_registry::is_ready(const printing_module& loaded, CUcontext context)
 
 void module_registry::set_ready(const printing_module& loaded, CUcontext context) {
   const std::lock_guard lock(mutex_);
-  if (const auto found = ready_.find(&loaded); found != ready_.end()) found->second.push_back(context);
+  if (const auto found = ready_.find(&loaded); found != ready_.end())
+    found->second.push_back(context);
 }
 
 }  // namespace devprint::cuda

@@ -13,12 +13,14 @@
 namespace devprint::cuda {
 
 struct printing_module {
-  CUmodule module = nullptr;    // either this, which belongs to `owner`,
+  CUmodule module = nullptr;  // either this, which belongs to `owner`,
   CUcontext owner = nullptr;
   CUlibrary library = nullptr;  // or this, which loads into any context
   graft_result graft;           // the driver may read the grafted image until it is unloaded
 
-  [[nodiscard]] const void* handle() const { return library != nullptr ? static_cast<void*>(library) : module; }
+  [[nodiscard]] const void* handle() const {
+    return library != nullptr ? static_cast<void*>(library) : module;
+  }
   [[nodiscard]] bool is_grafted() const { return graft.what == graft_result::outcome::grafted; }
 };
 

@@ -45,8 +45,9 @@ void session::prepare(const printing_module& loaded, CUcontext context) {
 void session::bind(const printing_module& loaded, CUcontext context) {
   CUdeviceptr global = 0;
   size_t size = 0;
-  const CUresult found = loaded.library != nullptr ? driver().library_global(&global, &size, loaded.library, writer_state)
-                                                   : driver().module_global(&global, &size, loaded.module, writer_state);
+  const CUresult found = loaded.library != nullptr
+                             ? driver().library_global(&global, &size, loaded.library, writer_state)
+                             : driver().module_global(&global, &size, loaded.module, writer_state);
   // The library's code for this device does not print, or else the launch will report the fault.
   if (found == CUDA_ERROR_NOT_FOUND || is_fault(found)) return;
   check(found, "set up device output");
@@ -64,8 +65,10 @@ void session::note_if_primary(CUcontext context) {
   unsigned flags = 0;
   int active = 0;
   CUcontext primary = nullptr;
-  if (driver().context_device(&device) != CUDA_SUCCESS || driver().primary_state(device, &flags, &active) != CUDA_SUCCESS ||
-      active == 0 || primary_context(device) == context || driver().primary_retain(&primary, device) != CUDA_SUCCESS) {
+  if (driver().context_device(&device) != CUDA_SUCCESS ||
+      driver().primary_state(device, &flags, &active) != CUDA_SUCCESS || active == 0 ||
+      primary_context(device) == context ||
+      driver().primary_retain(&primary, device) != CUDA_SUCCESS) {
     return;
   }
   driver().primary_release(device);
@@ -87,7 +90,8 @@ void session::forget_context(CUcontext context) {
 }
 
 void session::arm_exit_handler() {
-  if (exit_handler_armed_.load(std::memory_order_relaxed) || exit_handler_armed_.exchange(true)) return;
+  if (exit_handler_armed_.load(std::memory_order_relaxed) || exit_handler_armed_.exchange(true))
+    return;
   exit_handler_armed_ = std::atexit([] {
                           session& self = current_session();
                           self.exit_handler_armed_ = false;  // a later handler may launch again
@@ -98,8 +102,11 @@ void session::arm_exit_handler() {
 void session::before_driver_text(stream which) {
   delivery_.deliver_arrived();  // what a kernel printed precedes its assert message
   const std::lock_guard lock(mutex_);
-  if (which != stream::out || weakened_because_.empty() || current_options().graft == graft_mode::never) return;
-  notice("a module uses the driver's printf, which can interleave and drop lines, because {}", std::exchange(weakened_because_, {}));
+  if (which != stream::out || weakened_because_.empty() ||
+      current_options().graft == graft_mode::never)
+    return;
+  notice("a module uses the driver's printf, which can interleave and drop lines, because {}",
+         std::exchange(weakened_because_, {}));
 }
 
 }  // namespace devprint::cuda

@@ -12,30 +12,38 @@ namespace {
 delivery& output() { return current_session().output(); }
 
 bool has_launches() {
-  return current_session().modules().is_in_use() && !output().with_ledger([](launch_ledger& ledger) { return ledger.empty(); });
+  return current_session().modules().is_in_use() &&
+         !output().with_ledger([](launch_ledger& ledger) { return ledger.empty(); });
 }
 
 // Nothing for a stream that is capturing: its work is only being recorded.
 std::optional<stream_id> identify(CUstream stream) {
-  if (stream == CU_STREAM_LEGACY) return stream_id{current_context(), stream, stream_id::sort::legacy};
+  if (stream == CU_STREAM_LEGACY)
+    return stream_id{current_context(), stream, stream_id::sort::legacy};
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-  if (driver().stream_capture(stream, &capture) != CUDA_SUCCESS || capture != CU_STREAM_CAPTURE_STATUS_NONE) return std::nullopt;
+  if (driver().stream_capture(stream, &capture) != CUDA_SUCCESS ||
+      capture != CU_STREAM_CAPTURE_STATUS_NONE)
+    return std::nullopt;
   if (stream == CU_STREAM_PER_THREAD) {
     static thread_local const char this_thread = 0;
     return stream_id{current_context(), &this_thread, stream_id::sort::blocking};
   }
   CUcontext context = nullptr;
   unsigned flags = 0;
-  if (driver().stream_context(stream, &context) != CUDA_SUCCESS || driver().stream_flags(stream, &flags) != CUDA_SUCCESS) {
+  if (driver().stream_context(stream, &context) != CUDA_SUCCESS ||
+      driver().stream_flags(stream, &flags) != CUDA_SUCCESS) {
     return std::nullopt;
   }
-  return stream_id{context, stream, (flags & CU_STREAM_NON_BLOCKING) != 0 ? stream_id::sort::non_blocking : stream_id::sort::blocking};
+  return stream_id{context, stream,
+                   (flags & CU_STREAM_NON_BLOCKING) != 0 ? stream_id::sort::non_blocking
+                                                         : stream_id::sort::blocking};
 }
 
 // Calls update(ledger, id) unless the stream is capturing.
 template <class Update>
 void update_stream(CUstream stream, Update update) {
-  if (const auto id = identify(stream)) output().with_ledger([&](launch_ledger& ledger) { update(ledger, *id); });
+  if (const auto id = identify(stream))
+    output().with_ledger([&](launch_ledger& ledger) { update(ledger, *id); });
 }
 
 void deliver_if_fault(CUresult result) {
@@ -58,7 +66,9 @@ stream_callback deliver_before(void* wrapped, CUresult status) {
   const wrapped_callback callback = *static_cast<wrapped_callback*>(wrapped);
   guarded([&] {
     if (callback.stream && status == CUDA_SUCCESS) {
-      output().with_ledger([&](launch_ledger& ledger) { ledger.stream_finished(*callback.stream, callback.before); });
+      output().with_ledger([&](launch_ledger& ledger) {
+        ledger.stream_finished(*callback.stream, callback.before);
+      });
       output().deliver_finished();
     } else {
       output().deliver_arrived();
@@ -101,7 +111,11 @@ void launch_watch::begin(const stream_id& stream, std::optional<uint32_t> shape)
 
 CUresult launch_watch::end(CUresult result) {
   if (ticket_) {
-    guarded([&] { output().with_ledger([&](launch_ledger& ledger) { ledger.end_launch(*ticket_, stream_, result == CUDA_SUCCESS); }); });
+    guarded([&] {
+      output().with_ledger([&](launch_ledger& ledger) {
+        ledger.end_launch(*ticket_, stream_, result == CUDA_SUCCESS);
+      });
+    });
   }
   deliver_if_fault(result);
   return result;
@@ -117,18 +131,25 @@ void prepare_node(const void* function, CUcontext context) {
 
 void note_event_record(CUevent event, CUstream stream) {
   guarded([&] {
-    if (has_launches()) update_stream(stream, [&](launch_ledger& ledger, const stream_id& id) { ledger.record_event(event, id); });
+    if (has_launches())
+      update_stream(stream, [&](launch_ledger& ledger, const stream_id& id) {
+        ledger.record_event(event, id);
+      });
   });
 }
 
 void note_event_wait(CUstream stream, CUevent event) {
   guarded([&] {
-    if (has_launches()) update_stream(stream, [&](launch_ledger& ledger, const stream_id& id) { ledger.wait_for_event(id, event); });
+    if (has_launches())
+      update_stream(stream, [&](launch_ledger& ledger, const stream_id& id) {
+        ledger.wait_for_event(id, event);
+      });
   });
 }
 
 void note_stream_destruction(CUstream stream) {
-  guarded([&] { output().with_ledger([&](launch_ledger& ledger) { ledger.forget_stream(stream); }); });
+  guarded(
+      [&] { output().with_ledger([&](launch_ledger& ledger) { ledger.forget_stream(stream); }); });
 }
 
 wait_watch::wait_watch() {
@@ -161,7 +182,9 @@ CUresult wait_watch::context_done(CUresult result, CUcontext context) {
 
 CUresult wait_watch::stream_done(CUresult result, CUstream stream) {
   return conclude(result, [&](launch_ledger::ticket before) {
-    update_stream(stream, [&](launch_ledger& ledger, const stream_id& id) { ledger.stream_finished(id, before); });
+    update_stream(stream, [&](launch_ledger& ledger, const stream_id& id) {
+      ledger.stream_finished(id, before);
+    });
   });
 }
 
@@ -177,13 +200,15 @@ CUresult wait_watch::stream_maybe_done(CUresult result, CUstream stream) {
   guarded([&] {
     // A query would break a capture, even one on a stream that the legacy stream only waits for.
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (!output().has_undelivered_text() || driver().stream_capture(stream, &capture) != CUDA_SUCCESS ||
+    if (!output().has_undelivered_text() ||
+        driver().stream_capture(stream, &capture) != CUDA_SUCCESS ||
         capture != CU_STREAM_CAPTURE_STATUS_NONE) {
       return;
     }
     const setup_scope scope(current_context());
     // A copy from the host waits for earlier kernels, yet returns with its own transfer in flight.
-    if (stream_done(driver().query_stream(stream), stream) == CUDA_ERROR_NOT_READY && stream == CU_STREAM_LEGACY) {
+    if (stream_done(driver().query_stream(stream), stream) == CUDA_ERROR_NOT_READY &&
+        stream == CU_STREAM_LEGACY) {
       output().deliver_arrived();
     }
   });
@@ -195,12 +220,16 @@ void* wrap_callback(stream_callback original, CUstream stream) {
   guarded([&] {
     if (original.function == nullptr || !output().has_rings()) return;
     if (const auto id = identify(stream)) {
-      wrapped = new wrapped_callback{original, id, output().with_ledger([](launch_ledger& ledger) { return ledger.now(); })};
+      wrapped = new wrapped_callback{
+          original, id, output().with_ledger([](launch_ledger& ledger) { return ledger.now(); })};
       return;
     }
     auto& captured = process_local<captured_callbacks>();
     const std::lock_guard lock(captured.mutex);
-    wrapped = &captured.known.try_emplace({original.function, original.data}, wrapped_callback{original, std::nullopt}).first->second;
+    wrapped = &captured.known
+                   .try_emplace({original.function, original.data},
+                                wrapped_callback{original, std::nullopt})
+                   .first->second;
   });
   return wrapped;
 }

@@ -1,4 +1,4 @@
-// What the core library offers the preload, and what it needs of each backend.
+// What the core library needs of each backend.
 #pragma once
 
 #include <span>
@@ -7,12 +7,11 @@
 
 namespace devprint {
 
+// Each defines one of these, as devprint::NAME::definition.
 struct backend {
   std::span<const hook> hooks;
   // Called with each of the runtime's functions before it is wrapped.
   void (*attach)(void* function);
 };
-
-extern const backend cuda_backend;
 
 }  // namespace devprint

@@ -4,12 +4,19 @@
 #include "hooks/backend.hpp"
 #include "hooks/core.hpp"
 
+#define DEVPRINT_BACKEND(name)     \
+  namespace devprint::name {       \
+  extern const backend definition; \
+  }
+#include "backends.def"
+#undef DEVPRINT_BACKEND
+
 extern "C" void* devprint_wrap(const char* symbol, void* real) {
   using devprint::backend;
   const std::initializer_list<const backend*> backends = {
-#ifdef DEVPRINT_WITH_CUDA
-      &devprint::cuda_backend,
-#endif
+#define DEVPRINT_BACKEND(name) &devprint::name::definition,
+#include "backends.def"
+#undef DEVPRINT_BACKEND
   };
   for (const backend* each : backends) {
     for (const devprint::hook& hook : each->hooks) {

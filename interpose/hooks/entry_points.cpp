@@ -55,7 +55,7 @@ asm(R"(
     devprint_jump_via devprint_choose_dlsym, rdi
     .size dlsym, . - dlsym
 )"
-#include "hooks/all_hooks.def"
+#include "all_hooks.def"
     R"(
   .popsection
 
@@ -69,4 +69,6 @@ extern "C" {
 [[gnu::visibility("hidden")]] extern devprint::entry_point devprint_entries_end[];
 }
 
-std::span<devprint::entry_point> devprint::entry_points() { return {devprint_entries_begin, devprint_entries_end}; }
+std::span<devprint::entry_point> devprint::entry_points() {
+  return {devprint_entries_begin, devprint_entries_end};
+}

@@ -46,7 +46,8 @@ template <class Function, class Handler>
 class wrappers;
 
 // One symbol can stand for several functions: the runtime's, and that of another preload, which
-// looks up the runtime's through us. Each gets a wrapper of its own, or they would call in a circle.
+// looks up the runtime's through us. Each gets a wrapper of its own, or they would call in a
+// circle.
 template <class Result, class... Args, class Handler>
 class wrappers<Result (*)(Args...), Handler> {
  public:
@@ -57,9 +58,11 @@ class wrappers<Result (*)(Args...), Handler> {
     }
     for (size_t slot = 0; slot < slot_count; ++slot) {
       void* held = nullptr;
-      if (reals[slot].compare_exchange_strong(held, real) || held == real) return reinterpret_cast<void*>(all[slot]);
+      if (reals[slot].compare_exchange_strong(held, real) || held == real)
+        return reinterpret_cast<void*>(all[slot]);
     }
-    notice_text("too many libraries provide the same GPU function; output through the last may be late");
+    notice_text(
+        "too many libraries provide the same GPU function; output through the last may be late");
     return real;
   }
 
@@ -68,7 +71,8 @@ class wrappers<Result (*)(Args...), Handler> {
   static constexpr size_t slot_count = 4;
 
   [[gnu::noinline]] static Result handle(Args... args, size_t slot) {
-    return Handler{}(reinterpret_cast<function>(reals[slot].load(std::memory_order_acquire)), args...);
+    return Handler{}(reinterpret_cast<function>(reals[slot].load(std::memory_order_acquire)),
+                     args...);
   }
 
   template <size_t Slot>
@@ -92,8 +96,8 @@ constexpr bool is_per_thread(std::string_view symbol) {
 }  // namespace devprint
 
 // Makes a line of a hooks.def an element of an array of hooks.
-#define DEVPRINT_HOOK_ROW(symbol, Function, handler)                          \
-  ::devprint::detail::make_hook<Function>(symbol, [](auto real, auto... args) { \
-    constexpr bool per_thread = ::devprint::detail::is_per_thread(symbol);    \
+#define DEVPRINT_HOOK_ROW(symbol, Function, handler)                                      \
+  ::devprint::detail::make_hook<Function>(symbol, [](auto real, auto... args) {           \
+    constexpr bool per_thread = ::devprint::detail::is_per_thread(symbol);                \
     return handler(::devprint::real_function<decltype(real)>{real, per_thread}, args...); \
   }),

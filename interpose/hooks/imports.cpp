@@ -17,8 +17,9 @@ struct library {
   std::span<const Elf64_Phdr> segments;
 
   [[nodiscard]] const Elf64_Phdr* segment_at(uintptr_t address, Elf64_Word type) const {
-    const auto found = std::ranges::find_if(
-        segments, [&](const Elf64_Phdr& each) { return each.p_type == type && address - base - each.p_vaddr < each.p_memsz; });
+    const auto found = std::ranges::find_if(segments, [&](const Elf64_Phdr& each) {
+      return each.p_type == type && address - base - each.p_vaddr < each.p_memsz;
+    });
     return found != segments.end() ? &*found : nullptr;
   }
 
@@ -26,13 +27,15 @@ struct library {
   [[nodiscard]] uint64_t dynamic(Elf64_Sxword tag) const {
     const auto table = std::ranges::find(segments, Elf64_Word{PT_DYNAMIC}, &Elf64_Phdr::p_type);
     if (table == segments.end()) return 0;
-    for (const auto* entry = std::bit_cast<const Elf64_Dyn*>(base + table->p_vaddr); entry->d_tag != DT_NULL; ++entry) {
+    for (const auto* entry = std::bit_cast<const Elf64_Dyn*>(base + table->p_vaddr);
+         entry->d_tag != DT_NULL; ++entry) {
       if (entry->d_tag == tag) return entry->d_un.d_val;
     }
     return 0;
   }
 
-  [[nodiscard]] std::span<const Elf64_Rela> relocations(Elf64_Sxword table, Elf64_Sxword size) const {
+  [[nodiscard]] std::span<const Elf64_Rela> relocations(Elf64_Sxword table,
+                                                        Elf64_Sxword size) const {
     return {std::bit_cast<const Elf64_Rela*>(dynamic(table)), dynamic(size) / sizeof(Elf64_Rela)};
   }
 
@@ -44,7 +47,8 @@ struct library {
     // The loader protects only the pages that end within the RELRO segment.
     const bool read_only = segment_at(page + page_size - 1, PT_GNU_RELRO) != nullptr;
     if (read_only && mprotect(std::bit_cast<void*>(page), page_size, PROT_READ | PROT_WRITE) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot tap the GPU runtime's output");
+      throw std::system_error(errno, std::generic_category(),
+                              "cannot tap the GPU runtime's output");
     }
     slot = value;
     if (read_only) mprotect(std::bit_cast<void*>(page), page_size, PROT_READ);
@@ -75,7 +79,8 @@ size_t redirect_imports(const void* address, std::span<const import_redirect> re
   const auto* symbols = std::bit_cast<const Elf64_Sym*>(target.dynamic(DT_SYMTAB));
   const auto* names = std::bit_cast<const char*>(target.dynamic(DT_STRTAB));
   size_t count = 0;
-  for (const auto table : {target.relocations(DT_JMPREL, DT_PLTRELSZ), target.relocations(DT_RELA, DT_RELASZ)}) {
+  for (const auto table :
+       {target.relocations(DT_JMPREL, DT_PLTRELSZ), target.relocations(DT_RELA, DT_RELASZ)}) {
     for (const Elf64_Rela& relocation : table) {
       const auto type = ELF64_R_TYPE(relocation.r_info);
       if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;

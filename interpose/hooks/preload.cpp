@@ -20,7 +20,8 @@ using path = std::array<char, PATH_MAX>;
 link_map* object_at(const void* address) {
   Dl_info info{};
   link_map* object = nullptr;
-  return dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) != 0 ? object : nullptr;
+  return dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) != 0 ? object
+                                                                                          : nullptr;
 }
 
 link_map* this_library() { return object_at(reinterpret_cast<const void*>(&object_at)); }
@@ -41,7 +42,9 @@ void* open_core() {
     return nullptr;
   }
   *std::strrchr(resolved.data(), '/') = '\0';
-  if (std::snprintf(file.data(), file.size(), "%s/" DEVPRINT_CORE_PATH, resolved.data()) >= PATH_MAX) return nullptr;
+  if (std::snprintf(file.data(), file.size(), "%s/" DEVPRINT_CORE_PATH, resolved.data()) >=
+      PATH_MAX)
+    return nullptr;
   return dlopen(file.data(), RTLD_NOW | RTLD_LOCAL);
 }
 
@@ -53,10 +56,12 @@ void* wrap(const char* symbol, void* real) {
   auto wrapper = __atomic_load_n(&cached, __ATOMIC_ACQUIRE);
   if (wrapper == nullptr) {
     const int saved = errno;
-    if (void* core = open_core()) wrapper = reinterpret_cast<decltype(wrapper)>(real_dlsym()(core, "devprint_wrap"));
+    if (void* core = open_core())
+      wrapper = reinterpret_cast<decltype(wrapper)>(real_dlsym()(core, "devprint_wrap"));
     if (wrapper == nullptr) {
       const char* cause = dlerror();  // NOLINT(concurrency-mt-unsafe): it is per thread in glibc
-      std::fprintf(stderr, "devprint: inactive: %s\n", cause != nullptr ? cause : "cannot find " DEVPRINT_CORE_PATH);
+      std::fprintf(stderr, "devprint: inactive: %s\n",
+                   cause != nullptr ? cause : "cannot find " DEVPRINT_CORE_PATH);
       wrapper = leave_unwrapped;
     }
     __atomic_store_n(&cached, wrapper, __ATOMIC_RELEASE);
@@ -80,7 +85,10 @@ bool later_object(size_t index, path& name) {
       wanted.past_self = object->dlpi_addr == wanted.self;
       return 0;
     }
-    return wanted.skip-- == 0 && std::snprintf(wanted.name.data(), PATH_MAX, "%s", object->dlpi_name) > 0 ? 1 : 0;
+    return wanted.skip-- == 0 &&
+                   std::snprintf(wanted.name.data(), PATH_MAX, "%s", object->dlpi_name) > 0
+               ? 1
+               : 0;
   };
   return dl_iterate_phdr(visit, &state) != 0;
 }
@@ -134,7 +142,8 @@ int not_initialized() { return 3; }  // in CUDA and in HIP
 
 void* devprint_bind(devprint::entry_point* entry) {
   void* const real = devprint::find_provider(entry->symbol);
-  void* const target = real != nullptr ? devprint::wrap(entry->symbol, real) : reinterpret_cast<void*>(devprint::not_initialized);
+  void* const target = real != nullptr ? devprint::wrap(entry->symbol, real)
+                                       : reinterpret_cast<void*>(devprint::not_initialized);
   if (real != nullptr) __atomic_store_n(&entry->target, target, __ATOMIC_RELEASE);
   devprint::clear_dlerror();
   return target;
@@ -144,5 +153,6 @@ devprint::dlsym_function devprint_choose_dlsym(void* handle, const char* symbol)
   if (!devprint::is_hooked(symbol)) return devprint::real_dlsym();
   if (handle != RTLD_DEFAULT && handle != RTLD_NEXT) return devprint::find_and_wrap;
   // These find our export by themselves, which must not look like a GPU where there is none.
-  return devprint::find_provider(symbol) != nullptr ? devprint::real_dlsym() : devprint::find_nothing;
+  return devprint::find_provider(symbol) != nullptr ? devprint::real_dlsym()
+                                                    : devprint::find_nothing;
 }

@@ -68,7 +68,8 @@ int tap::print(FILE* file, const char* format, va_list arguments) {
   if (!which) return std::vfprintf(file, format, arguments);
   int length = -1;
   add(*which, [&](text_buffer& pending) { length = append_formatted(pending, format, arguments); });
-  return length;
+  return rules_.result_of_print != nullptr ? rules_.result_of_print(format, arguments, length)
+                                           : length;
 }
 
 bool tap::write(FILE* file, std::string_view text) {
@@ -85,7 +86,8 @@ int tap::flush(FILE* file) {
 void tap::flush() {
   guarded([&] {
     const std::lock_guard lock(mutex_);
-    for (const stream which : {stream::out, stream::err}) pass_on(which, pending_[static_cast<size_t>(which)].size());
+    for (const stream which : {stream::out, stream::err})
+      pass_on(which, pending_[static_cast<size_t>(which)].size());
   });
 }
 

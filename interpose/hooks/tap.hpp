@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdarg>
 #include <cstdio>
-#include <mutex>
 #include <cstdlib>
+#include <mutex>
 #include <string_view>
 
 #include "hooks/imports.hpp"
@@ -18,6 +18,8 @@ struct tap_rules {
   // The runtime calls fflush after each burst, so its stdout lines can wait for that.
   bool runtime_flushes = false;
   void (*before_text)(stream) = nullptr;
+  // What a formatted write returns to the runtime, given the length that it printed.
+  int (*result_of_print)(const char* format, va_list arguments, int length) = nullptr;
 };
 
 // Joins one runtime's writes into lines. It cannot tell device threads apart. Thread-safe.
@@ -59,8 +61,12 @@ namespace detail {
 // NOLINTBEGIN(cert-dcl50-cpp): these stand in for C's variadic functions
 template <class Runtime>
 struct stdio_calls {
-  static int vfprintf(FILE* file, const char* format, va_list arguments) { return tap_of<Runtime>().print(file, format, arguments); }
-  static int vfprintf_chk(FILE* file, int /*flag*/, const char* format, va_list arguments) { return vfprintf(file, format, arguments); }
+  static int vfprintf(FILE* file, const char* format, va_list arguments) {
+    return tap_of<Runtime>().print(file, format, arguments);
+  }
+  static int vfprintf_chk(FILE* file, int /*flag*/, const char* format, va_list arguments) {
+    return vfprintf(file, format, arguments);
+  }
   static int fprintf(FILE* file, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -76,12 +82,17 @@ struct stdio_calls {
     return result;
   }
   static size_t fwrite(const char* data, size_t size, size_t count, FILE* file) {
-    return tap_of<Runtime>().write(file, {data, size * count}) ? count : std::fwrite(data, size, count, file);
+    return tap_of<Runtime>().write(file, {data, size * count})
+               ? count
+               : std::fwrite(data, size, count, file);
   }
-  static int fputs(const char* text, FILE* file) { return tap_of<Runtime>().write(file, text) ? 1 : std::fputs(text, file); }
+  static int fputs(const char* text, FILE* file) {
+    return tap_of<Runtime>().write(file, text) ? 1 : std::fputs(text, file);
+  }
   static int fputc(int code, FILE* file) {
     const auto character = static_cast<char>(code);
-    return tap_of<Runtime>().write(file, {&character, 1}) ? static_cast<unsigned char>(code) : std::fputc(code, file);
+    return tap_of<Runtime>().write(file, {&character, 1}) ? static_cast<unsigned char>(code)
+                                                          : std::fputc(code, file);
   }
   static int fflush(FILE* file) { return tap_of<Runtime>().flush(file); }
   static void abort() {
@@ -97,12 +108,16 @@ struct stdio_calls {
 template <class Runtime>
 void tap_library(const void* address) {
   using calls = detail::stdio_calls<Runtime>;
-  const auto to = [](std::string_view symbol, auto* function) { return import_redirect{symbol, reinterpret_cast<void*>(function)}; };
+  const auto to = [](std::string_view symbol, auto* function) {
+    return import_redirect{symbol, reinterpret_cast<void*>(function)};
+  };
   const std::array redirects = {
-      to("vfprintf", calls::vfprintf), to("__vfprintf_chk", calls::vfprintf_chk), to("fprintf", calls::fprintf),
-      to("__fprintf_chk", calls::fprintf_chk), to("fwrite", calls::fwrite), to("fputs", calls::fputs),
-      to("fputc", calls::fputc), to("putc", calls::fputc), to("_IO_putc", calls::fputc),
-      to("fflush", calls::fflush), to("abort", calls::abort),
+      to("vfprintf", calls::vfprintf), to("__vfprintf_chk", calls::vfprintf_chk),
+      to("fprintf", calls::fprintf),   to("__fprintf_chk", calls::fprintf_chk),
+      to("fwrite", calls::fwrite),     to("fputs", calls::fputs),
+      to("fputc", calls::fputc),       to("putc", calls::fputc),
+      to("_IO_putc", calls::fputc),    to("fflush", calls::fflush),
+      to("abort", calls::abort),
   };
   redirect_imports(address, redirects);
 }

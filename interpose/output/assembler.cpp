@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <queue>
+#include <numeric>
 
 namespace devprint {
 namespace {
+
+using enum held_record::flag;
 
 constexpr size_t write_size = 256 << 10;
 
@@ -13,36 +15,7 @@ constexpr size_t write_size = 256 << 10;
 // margin takes in a shared line whose records arrived over a short time.
 constexpr assembler::duration stale_age = std::chrono::milliseconds(2500);
 
-// Merges the records of shared lines back into arrival order.
-class arrival_merge {
- public:
-  void add(const fragment& text) { push(fragment::reader(text)); }
-
-  template <class Emit>
-  void emit_before(uint64_t arrival, Emit emit) {
-    while (!heads_.empty() && heads_.top().piece.arrival < arrival) {
-      const head oldest = heads_.top();
-      heads_.pop();
-      emit(oldest.piece.text);
-      push(oldest.rest);
-    }
-  }
-
- private:
-  struct head {
-    fragment::piece piece;
-    fragment::reader rest;
-    bool operator<(const head& other) const { return piece.arrival > other.piece.arrival; }
-  };
-
-  void push(fragment::reader rest) {
-    if (rest.done()) return;
-    const fragment::piece piece = rest.next();
-    heads_.push({piece, rest});
-  }
-
-  std::priority_queue<head> heads_;
-};
+size_t footprint(const held_record& record) { return sizeof record + record.size; }
 
 }  // namespace
 
@@ -51,131 +24,214 @@ size_t assembler::block_hash::operator()(const block_id& id) const {
   return (id.source * odd + id.launch) * odd + id.index;
 }
 
-uint64_t assembler::block::oldest_open_arrival() {
-  for (; closed_openings < openings.size(); ++closed_openings) {
-    const opening oldest = openings[closed_openings];
-    const line* current = open[oldest.thread];
-    if (current == nullptr || current->text.first_arrival() != oldest.arrival) continue;
-    if (closed_openings > openings.size() / 2) {
-      openings.erase(openings.begin(), openings.begin() + static_cast<ptrdiff_t>(closed_openings));
-      closed_openings = 0;
-    }
-    return oldest.arrival;
+uint64_t assembler::block::oldest_open() {
+  const auto has_closed = [&](const opening& each) {
+    return open[each.thread].first != each.first;
+  };
+  while (closed_openings < openings.size() && has_closed(openings[closed_openings]))
+    ++closed_openings;
+  if (closed_openings > openings.size() / 2) {
+    openings.erase(openings.begin(), openings.begin() + static_cast<ptrdiff_t>(closed_openings));
+    closed_openings = 0;
   }
-  openings.clear();
-  closed_openings = 0;
-  return never;
+  return openings.empty() ? never : openings[closed_openings].first;
+}
+
+size_t assembler::block::memory() const {
+  return open.capacity() * sizeof(open_line) + openings.capacity() * sizeof(opening);
+}
+
+size_t assembler::memory() const {
+  // A block's share of the map is about its own size.
+  return log_.memory() + runs_.size() * sizeof(run) + blocks_.size() * 2 * sizeof(block) +
+         block_bytes_;
 }
 
 void assembler::add(const record_list& records) {
-  if (lines_.empty() && records.all_end_lines()) {
-    if (!records.all_text().empty()) write_(records.all_text());
-    return;
-  }
-  block_id id;
-  block* owner = nullptr;
+  const std::string_view all = records.all_text();
+  if (all.empty()) return;
+  const bool too_long_to_hold = all.size() > memory_cap_;
+  if (too_long_to_hold) settle([](const block_id&) { return launch_state::finished; });
+  if (too_long_to_hold || (!holds_lines() && records.all_end_lines())) return write_(all);
+
+  const char* const stored = log_.store(all);
   records.visit(
-      [&](const block_id& next) {
-        id = next;
-        owner = nullptr;
-      },
+      [&](const block_id& id) { begin_run(blocks_.try_emplace(id, id).first->second, now_); },
       [&](uint32_t thread, std::string_view text) {
-        if (owner == nullptr) {
-          owner = &blocks_[id];
-          owner->id = id;
-        }
-        add_record(*owner, thread, text);
+        add_call(*runs_.back().owner, static_cast<uint16_t>(thread),
+                 {stored + (text.data() - all.data()), text.size()});
       });
   release_ready_front();
   if (memory() > memory_cap_) relieve_memory();
   flush();
 }
 
-// A record is never split, even at a newline inside it: stock printf keeps a call together.
-void assembler::add_record(block& owner, uint32_t thread, std::string_view text) {
-  const uint64_t arrival = arrivals_++;
-  const bool ends_line = text.back() == '\n';
-  const bool leads_with_newline = text.front() == '\n';
-  line* current = thread < owner.open.size() ? owner.open[thread] : nullptr;
+void assembler::begin_run(block& owner, duration held_since) {
+  runs_.push_back({log_.end(), &owner, held_since});
+  ++owner.runs;
+}
 
+// A call is never split, even at a newline inside it: stock printf keeps a call together.
+void assembler::add_call(block& owner, uint16_t thread, std::string_view text) {
+  const auto flags = static_cast<uint8_t>((text.back() == '\n' ? ends_line : 0) |
+                                          (text.front() == '\n' ? leads_with_newline : 0));
   // A thread that writes "\nvalue %d" ends each of its lines by beginning the next.
-  if (current != nullptr && current->leads_with_newline && leads_with_newline && !ends_line) {
-    close(*current);
-    current = nullptr;
+  if (flags == leads_with_newline && thread < owner.open.size()) {
+    const uint64_t first = owner.open[thread].first;
+    if (first != never && log_[first].has(leads_with_newline)) close(owner, thread);
   }
-  if (current == nullptr) {
-    current = &lines_.emplace_back(&owner, arrival, now_, thread);
-    current->leads_with_newline = leads_with_newline;
-    current->open = !ends_line;
-    ++owner.held_lines;
-    if (current->open) {
-      if (thread >= owner.open.size()) owner.open.resize(std::bit_ceil(size_t{thread} + 1));
-      owner.open[thread] = current;
-      owner.openings.push_back({arrival, thread});
-    }
-  } else if (ends_line) {
-    close(*current);
-  }
-  heap_bytes_ -= current->text.heap_bytes();
-  current->text.add(arrival, text);
-  heap_bytes_ += current->text.heap_bytes();
+  push(owner, thread, text, flags);
 }
 
-void assembler::close(line& held) {
-  held.open = false;
-  held.owner->open[held.thread] = nullptr;
+// Adds a record to the last run, and to its thread's open line if there is one.
+void assembler::push(block& owner, uint16_t thread, std::string_view text, uint8_t flags) {
+  const uint64_t index = log_.end();
+  const bool ends = (flags & ends_line) != 0;
+  const bool continues = thread < owner.open.size() && owner.open[thread].first != never;
+  log_.push_back() = {
+      .data = text.data(),
+      .size = static_cast<uint32_t>(text.size()),
+      .thread = thread,
+      .flags = flags,
+      .written = false,
+      .to_previous = continues ? static_cast<uint32_t>(index - owner.open[thread].last) : 0,
+      .to_last = ends ? 0 : held_record::still_open};
+  runs_.back().end = index + 1;
+  if (continues) {
+    owner.open[thread].last = index;
+    if (ends) close(owner, thread);
+    return;
+  }
+  ++held_lines_;
+  ++owner.held_lines;
+  if (ends) return;
+  block_bytes_ -= owner.memory();
+  if (thread >= owner.open.size()) owner.open.resize(std::bit_ceil(size_t{thread} + 1));
+  owner.open[thread] = {index, index};
+  owner.openings.push_back({index, thread});
+  block_bytes_ += owner.memory();
 }
 
-bool assembler::is_ready(line& held) {
-  return !held.open && held.owner->oldest_open_arrival() > held.text.last_arrival();
+void assembler::close(block& owner, uint32_t thread) {
+  block::open_line& line = owner.open[thread];
+  log_[line.first].to_last = static_cast<uint32_t>(line.last - line.first);
+  log_[line.last].flags |= ends_line;
+  line.first = never;
+}
+
+void assembler::pop_front() {
+  if (const held_record& oldest = log_[log_.begin()]; oldest.written)
+    written_bytes_ -= footprint(oldest);
+  log_.pop_front();
+  if (runs_.front().end > log_.begin()) return;
+  if (block& owner = *runs_.front().owner; --owner.runs == 0) {
+    block_bytes_ -= owner.memory();
+    blocks_.erase(block_id(owner.id));
+  }
+  runs_.pop_front();
+  log_.trim();
+}
+
+uint64_t assembler::last_of(const block& owner, uint64_t first) {
+  const held_record& record = log_[first];
+  return record.to_last == held_record::still_open ? owner.open[record.thread].last
+                                                   : first + record.to_last;
+}
+
+// An open line is never ready, as it is its own block's oldest at the latest.
+bool assembler::is_ready(block& owner, uint64_t first) {
+  return owner.oldest_open() > last_of(owner, first);
+}
+
+// The line's first record must know its last.
+template <class Use>
+void assembler::for_each_in_line(uint64_t first, Use use) {
+  line_.clear();
+  for (uint64_t index = first + log_[first].to_last; index != first;
+       index -= line_.back()->to_previous) {
+    line_.push_back(&log_[index]);
+    log_.prefetch_after(index);
+  }
+  use(log_[first]);
+  std::for_each(line_.rbegin(), line_.rend(), [&](held_record* record) { use(*record); });
+}
+
+bool assembler::has_newline(uint64_t last) {
+  for (uint64_t index = last;; index -= log_[index].to_previous) {
+    const held_record& record = log_[index];
+    if (record.text().find('\n') != std::string_view::npos) return true;
+    if (record.to_previous == 0) return record.has(shown_newline);
+  }
 }
 
 void assembler::release_ready_front() {
-  while (!lines_.empty() && is_ready(lines_.front())) {
-    emit_whole(lines_.front());
-    drop(lines_.front());
-    lines_.pop_front();
+  for (; !log_.empty(); pop_front()) {
+    if (log_[log_.begin()].written) continue;
+    if (!is_ready(*runs_.front().owner, log_.begin())) return;
+    emit_line(*runs_.front().owner, log_.begin());
   }
 }
 
 void assembler::tick(duration elapsed) {
   now_ += elapsed;
-  if (lines_.empty()) return;
-  line& oldest = lines_.front();
-  if (lines_.size() == 1) {
-    // Nothing waits behind a lone line, so it is shown as it grows and may stay open for ever.
-    if (!oldest.shown && now_ - oldest.held_since < show_lone_line_after) return;
-    emit_whole(oldest);
-    oldest.shown_newline = has_newline(oldest);
-    heap_bytes_ -= oldest.text.heap_bytes();
-    oldest.text.forget_text();
-    oldest.shown = true;
-    oldest.held_since = now_;
-  } else if (now_ - oldest.held_since >= longest_hold) {
-    const auto fresh = std::ranges::find_if(lines_, [&](const line& held) { return now_ - held.held_since < stale_age; });
-    give_up_before(fresh == lines_.end() ? never : fresh->text.first_arrival());
+  if (!holds_lines()) return;
+  const duration age = now_ - runs_.front().held_since;
+  if (held_lines_ == 1) {
+    if (log_[log_.begin()].has(shown) || age >= show_lone_line_after) show_lone_line();
+  } else if (age >= longest_hold) {
+    give_up(end_of_older(stale_age), end_of_older(longest_hold));
   }
   flush();
+}
+
+// The end of the records that have been held at least this long. The front must be one of them.
+uint64_t assembler::end_of_older(duration age) const {
+  return std::prev(std::ranges::partition_point(
+                       runs_, [&](const run& each) { return now_ - each.held_since >= age; }))
+      ->end;
+}
+
+// Nothing waits behind a lone line, so it is shown as it grows and may stay open for ever. An empty
+// record keeps its place.
+void assembler::show_lone_line() {
+  block& owner = *runs_.front().owner;
+  const held_record first = log_[log_.begin()];
+  const bool newline = has_newline(last_of(owner, log_.begin()));
+  emit_line(owner, log_.begin());
+  begin_run(owner, now_);
+  push(owner, first.thread, {},
+       static_cast<uint8_t>(first.flags | shown | (newline ? shown_newline : 0)));
+  release_ready_front();
 }
 
 void assembler::settle(const judge& state_of) {
-  if (lines_.empty()) return;
+  if (!holds_lines()) return;
   sweep([&](block& owner) { return state_of(owner.id); }, 0);
+  if (written_bytes_ > log_.memory() / 2) compact();
   flush();
 }
 
-// Writes every line that began before `arrival`, whether or not it has closed.
-void assembler::give_up_before(uint64_t arrival) {
-  sweep([&](block& owner) { return owner.oldest_open_arrival() < arrival ? launch_state::finished : launch_state::running; },
-        arrival);
+// Writes the blocks with a line open since before `stale`, and any line begun before `overdue`.
+void assembler::give_up(uint64_t stale, uint64_t overdue) {
+  sweep(
+      [&](block& owner) {
+        return owner.oldest_open() < stale ? launch_state::finished : launch_state::running;
+      },
+      overdue);
 }
 
-// Whole lines overtake open ones first. Only if that frees too little are open lines given up.
+// Whole lines overtake open ones first, and then open lines are packed. Only if that frees too
+// little are they given up.
 void assembler::relieve_memory() {
+  const size_t enough = memory_cap_ - memory_cap_ / 4;
   sweep([](block&) { return launch_state::unknown; }, 0);
-  while (memory() > memory_cap_ - memory_cap_ / 8) {
-    give_up_before(lines_[lines_.size() / 4].text.first_arrival() + 1);
+  if (memory() - written_bytes_ > enough && choose_lines_to_join()) compact();
+  while (holds_lines() && memory() - written_bytes_ > enough) {
+    give_up(
+        std::max(std::midpoint(log_.begin(), log_.end()), runs_.front().owner->oldest_open() + 1),
+        0);
   }
+  if (memory() > enough) compact();
 }
 
 // Writes the lines that their block's state lets go, and the lines begun before `overdue`.
@@ -184,74 +240,116 @@ void assembler::sweep(const std::function<launch_state(block&)>& state_of, uint6
     owner.state = state_of(owner);
     owner.shared_from = never;
     if (owner.state != launch_state::finished) continue;
-    for (const line* held : owner.open) {
+    for (const block::open_line& line : owner.open) {
       // A thread that prints newlines of its own is not sharing a line, though it leaves one open.
-      if (held != nullptr && !has_newline(*held)) {
-        owner.shared_from = std::min(owner.shared_from, held->text.first_arrival());
+      if (line.first < owner.shared_from && !has_newline(line.last)) owner.shared_from = line.first;
+    }
+  }
+
+  uint64_t index = log_.begin();
+  for (const run& each : runs_) {
+    block& owner = *each.owner;
+    const bool all = owner.state >= launch_state::finished;
+    if (owner.state == launch_state::running && index >= overdue) index = each.end;
+    for (; index < each.end; ++index) {
+      held_record& record = log_[index];
+      if (record.written) continue;
+      if (record.to_previous != 0) {
+        if (all) emit(record);  // of a shared line, or it would have gone with its first
+      } else if (last_of(owner, index) >= owner.shared_from) {
+        begin_writing(owner, index);
+        emit(record);
+      } else if (all || index < overdue ||
+                 (owner.state == launch_state::unknown && is_ready(owner, index))) {
+        emit_line(owner, index);
       }
     }
-  }
-
-  arrival_merge shared;
-  const auto emit_text = [this](std::string_view text) { emit(text); };
-  for (line& held : lines_) {
-    const launch_state state = held.owner->state;
-    held.released = state >= launch_state::finished || held.text.first_arrival() < overdue ||
-                    (state == launch_state::unknown && is_ready(held));
-    if (!held.released) continue;
-    shared.emit_before(held.text.first_arrival(), emit_text);
-    if (held.text.last_arrival() >= held.owner->shared_from) {
-      shared.add(held.text);
-    } else {
-      emit_whole(held);
-    }
-  }
-  shared.emit_before(never, emit_text);
-
-  for (line& held : lines_) {
-    if (held.released) drop(held);
-  }
-  std::erase_if(lines_, [](const line& held) { return held.released; });
-  for (line& held : lines_) {
-    if (held.open) held.owner->open[held.thread] = &held;  // erasing has moved it
   }
   release_ready_front();
 }
 
-bool assembler::has_newline(const line& held) {
-  for (fragment::reader pieces(held.text); !pieces.done();) {
-    if (pieces.next().text.find('\n') != std::string_view::npos) return true;
+// Joining a line's records frees most of their memory but forgets their arrival order. So it is for
+// the blocks least likely to be sharing: those that have long been printing and have ended no line.
+bool assembler::choose_lines_to_join() {
+  const uint64_t quarter = (log_.end() - log_.begin()) / 4;
+  bool any = false;
+  for (auto each = runs_.rbegin(); each != runs_.rend() && each->end > log_.end() - quarter;
+       ++each) {
+    block& owner = *each->owner;
+    if (owner.joins_lines || owner.oldest_open() > log_.end() - 2 * quarter) continue;
+    const auto is_open = [](const block::open_line& line) { return line.first != never; };
+    owner.joins_lines =
+        static_cast<size_t>(std::ranges::count_if(owner.open, is_open)) == owner.held_lines;
+    any = any || owner.joins_lines;
   }
-  return held.shown_newline;
+  return any;
 }
 
-void assembler::emit_whole(const line& held) {
-  for (fragment::reader pieces(held.text); !pieces.done();) emit(pieces.next().text);
+// Moves the unwritten records to the back, which frees the written ones between them.
+void assembler::compact() {
+  for (auto& [id, owner] : blocks_) {
+    for (block::open_line& line : owner.open) {
+      if (line.first != never)
+        log_[line.first].to_last = static_cast<uint32_t>(line.last - line.first);
+      line = {};
+    }
+    owner.held_lines = 0;
+    owner.openings.clear();
+    owner.closed_openings = 0;
+  }
+  held_lines_ = 0;
+  text_buffer joined;
+  for (const uint64_t old_end = log_.end(); log_.begin() < old_end; pop_front()) {
+    const held_record& record = log_[log_.begin()];
+    if (record.written) continue;
+    const run from = runs_.front();
+    if (runs_.back().end <= old_end || runs_.back().owner != from.owner ||
+        runs_.back().held_since != from.held_since) {
+      begin_run(*from.owner, from.held_since);
+    }
+    std::string_view text = record.text();
+    if (from.owner->joins_lines) {
+      joined.clear();
+      for_each_in_line(log_.begin(), [&](held_record& part) {
+        append(joined, part.text());
+        mark_written(part);
+      });
+      text = view(joined);
+    }
+    push(*from.owner, record.thread, {log_.store(text), text.size()}, record.flags);
+  }
+  for (auto& [id, owner] : blocks_) owner.joins_lines = false;
+}
+
+void assembler::begin_writing(block& owner, uint64_t first) {
+  if (log_[first].to_last == held_record::still_open) close(owner, log_[first].thread);
+  --held_lines_;
+  --owner.held_lines;
+}
+
+void assembler::emit_line(block& owner, uint64_t first) {
+  begin_writing(owner, first);
+  for_each_in_line(first, [this](held_record& record) { emit(record); });
+}
+
+void assembler::mark_written(held_record& record) {
+  record.written = true;
+  written_bytes_ += footprint(record);
 }
 
 // Prefers to write up to a line's end, so that other writers to the same file cannot split a line.
-void assembler::emit(std::string_view text) {
-  append(output_, text);
-  if (output_.size() >= (text.back() == '\n' ? write_size : 4 * write_size)) flush();
-}
-
-void assembler::drop(line& held) {
-  if (held.open) close(held);
-  heap_bytes_ -= held.text.heap_bytes();
-  if (--held.owner->held_lines == 0) blocks_.erase(block_id(held.owner->id));
+void assembler::emit(held_record& record) {
+  append(output_, record.text());
+  mark_written(record);
+  if (output_.size() >= write_size &&
+      (record.text().ends_with('\n') || output_.size() >= 4 * write_size))
+    flush();
 }
 
 void assembler::flush() {
   if (output_.size() == 0) return;
   write_(view(output_));
   output_.clear();
-}
-
-size_t assembler::memory() const {
-  // With their shares of the block's two vectors, and of the map.
-  constexpr size_t per_line = sizeof(line) + 4 * sizeof(block::opening);
-  constexpr size_t per_block = 2 * sizeof(block);
-  return lines_.size() * per_line + blocks_.size() * per_block + heap_bytes_;
 }
 
 }  // namespace devprint

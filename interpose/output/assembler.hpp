@@ -11,7 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "output/fragment.hpp"
+#include "output/held_log.hpp"
 #include "output/record.hpp"
 
 namespace devprint {
@@ -46,71 +46,88 @@ class assembler {
 
   void settle(const judge& state_of);
 
-  [[nodiscard]] bool holds_lines() const { return !lines_.empty(); }
+  [[nodiscard]] bool holds_lines() const { return held_lines_ != 0; }
 
  private:
   static constexpr uint64_t never = UINT64_MAX;
 
-  struct line;
-
   struct block {
+    struct open_line {
+      uint64_t first = never;
+      uint64_t last = 0;
+    };
     struct opening {
-      uint64_t arrival;
+      uint64_t first;
       uint32_t thread;
     };
 
+    explicit block(const block_id& name) : id(name) {}
+
     block_id id;
-    std::vector<line*> open;        // by thread
-    std::vector<opening> openings;  // oldest first; those before `closed_openings` have closed
+    std::vector<open_line> open;    // by thread
+    std::vector<opening> openings;  // oldest first; the first `closed_openings` have closed
     size_t closed_openings = 0;
+    size_t runs = 0;
     size_t held_lines = 0;
+    bool joins_lines = false;  // in the next compaction
 
     // Set for the length of one sweep.
     launch_state state = launch_state::running;
     uint64_t shared_from = never;
 
-    uint64_t oldest_open_arrival();
+    uint64_t oldest_open();
+    [[nodiscard]] size_t memory() const;
   };
 
-  struct line {
-    line(block* of, uint64_t arrival, duration now, uint32_t by) : text(arrival), owner(of), held_since(now), thread(by) {}
-
-    fragment text;
+  // Consecutive records of one block.
+  struct run {
+    uint64_t end;
     block* owner;
     duration held_since;
-    uint32_t thread;
-    bool open = true;
-    bool leads_with_newline = false;
-    bool shown = false;          // its beginning is already written
-    bool shown_newline = false;  // and had a newline in it
-    bool released = false;       // by the sweep under way
   };
 
   struct block_hash {
     size_t operator()(const block_id& id) const;
   };
 
-  void add_record(block& owner, uint32_t thread, std::string_view text);
-  static void close(line& held);
-  static bool is_ready(line& held);
-  static bool has_newline(const line& held);
+  void begin_run(block& owner, duration held_since);
+  void add_call(block& owner, uint16_t thread, std::string_view text);
+  void push(block& owner, uint16_t thread, std::string_view text, uint8_t flags);
+  void close(block& owner, uint32_t thread);
+  void pop_front();
+
+  uint64_t last_of(const block& owner, uint64_t first);
+  bool is_ready(block& owner, uint64_t first);
+  bool has_newline(uint64_t last);
+  [[nodiscard]] uint64_t end_of_older(duration age) const;
+
   void release_ready_front();
+  void show_lone_line();
   void sweep(const std::function<launch_state(block&)>& state_of, uint64_t overdue);
-  void give_up_before(uint64_t arrival);
+  void give_up(uint64_t stale, uint64_t overdue);
   void relieve_memory();
-  void emit_whole(const line& held);
-  void emit(std::string_view text);
-  void drop(line& held);
+  bool choose_lines_to_join();
+  void compact();
+
+  void begin_writing(block& owner, uint64_t first);
+  template <class Use>
+  void for_each_in_line(uint64_t first, Use use);
+  void emit_line(block& owner, uint64_t first);
+  void emit(held_record& record);
+  void mark_written(held_record& record);
   void flush();
   [[nodiscard]] size_t memory() const;
 
   writer write_;
   size_t memory_cap_;
-  std::deque<line> lines_;  // in order of their first records
+  held_log log_;
+  std::deque<run> runs_;
   std::unordered_map<block_id, block, block_hash> blocks_;
+  size_t held_lines_ = 0;
+  size_t block_bytes_ = 0;
+  size_t written_bytes_ = 0;  // of the log: written out of turn, and not yet freed
+  std::vector<held_record*> line_;
   text_buffer output_;
-  uint64_t arrivals_ = 0;
-  size_t heap_bytes_ = 0;
   duration now_{};
 };
 

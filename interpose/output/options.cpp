@@ -15,9 +15,14 @@ constexpr std::array<std::string_view, 2> grouping_choices = {"thread", "arrival
 constexpr std::array<std::string_view, 3> graft_choices = {"auto", "always", "never"};
 
 constexpr std::array table = {
-    option{"grouping", "Join each thread's calls into whole lines, or write calls as they arrive", grouping_choices,
-           [](options& target, size_t choice) { target.grouping = static_cast<grouping_mode>(choice); }},
-    option{"graft", "Replace printf in CUDA machine code on tested architectures, on all, or nowhere", graft_choices,
+    option{"grouping", "Join each thread's calls into whole lines, or write calls as they arrive",
+           grouping_choices,
+           [](options& target, size_t choice) {
+             target.grouping = static_cast<grouping_mode>(choice);
+           }},
+    option{"graft",
+           "Replace printf in CUDA machine code on tested architectures, on all, or nowhere",
+           graft_choices,
            [](options& target, size_t choice) { target.graft = static_cast<graft_mode>(choice); }},
 };
 

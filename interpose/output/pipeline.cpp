@@ -7,7 +7,9 @@ namespace devprint {
 pipeline::pipeline() : pipeline(write_to_stdio, current_options().grouping) {}
 
 pipeline::pipeline(sink write, grouping_mode grouping)
-    : write_(std::move(write)), grouping_(grouping), assembler_([this](std::string_view text) { write_(stream::out, text); }) {}
+    : write_(std::move(write)),
+      grouping_(grouping),
+      assembler_([this](std::string_view text) { write_(stream::out, text); }) {}
 
 template <class Work>
 void pipeline::with_assembler(Work work) {

@@ -9,8 +9,8 @@
 namespace devprint {
 
 // The process's one T, made on first use. It is never destroyed, as hooks and drain threads run
-// during exit. A forked child gets a new one: it must not print its parent's text, and the old one's
-// locks may be held by threads that the child lacks.
+// during exit. A forked child gets a new one: it must not print its parent's text, and the old
+// one's locks may be held by threads that the child lacks.
 template <class T>
 T& process_local() {
   static std::atomic<T*> instance;

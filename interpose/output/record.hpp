@@ -57,10 +57,11 @@ class record_list {
   void visit(OnBlock on_block, OnRecord on_record) const {
     size_t begin = 0;
     for (size_t index = 0; index < runs_.size(); ++index) {
-      on_block(runs_[index].block);
       const size_t last = index + 1 < runs_.size() ? runs_[index + 1].first_call : calls_.size();
+      if (runs_[index].first_call != last) on_block(runs_[index].block);
       for (size_t at = runs_[index].first_call; at < last; ++at) {
-        on_record(calls_[at].thread, std::string_view(text_.data() + begin, calls_[at].end - begin));
+        on_record(calls_[at].thread,
+                  std::string_view(text_.data() + begin, calls_[at].end - begin));
         begin = calls_[at].end;
       }
     }

@@ -21,7 +21,8 @@ bool is_writable(int descriptor, int timeout_ms) {
 }
 
 // stdio's lock keeps device text out of the middle of a host call. But the host may hold it while
-// it waits for a kernel that is waiting for us, so we do without it if it stays taken for no reason.
+// it waits for a kernel that is waiting for us, so we do without it if it stays taken for no
+// reason.
 class stream_lock {
  public:
   explicit stream_lock(FILE* file) : file_(file), held_(acquire(file)) {}
@@ -66,7 +67,8 @@ void write_all(int descriptor, std::string_view text) {
       is_writable(descriptor, -1);
     } else if (errno != EINTR) {
       // A program that ignores SIGPIPE expects silence once its reader has gone.
-      if (errno != EPIPE) notice("device output is being lost: {}", std::generic_category().message(errno));
+      if (errno != EPIPE)
+        notice("device output is being lost: {}", std::generic_category().message(errno));
       return;
     }
   }

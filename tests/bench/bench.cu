@@ -1,4 +1,5 @@
-// The program that cuda_bench.py times, with and without devprint. Results go to stderr as NAME=VALUE.
+// The program that cuda_bench.py times, with and without devprint. Results go to stderr as
+// NAME=VALUE.
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -23,7 +24,9 @@ __global__ void flood(long lines) {
   if constexpr (Style == style::exponent) printf("thread %d value %e\n", i, i * 0.37);
   if constexpr (Style == style::hex) printf("thread %x mask %08x\n", i, i * 2654435761U);
   if constexpr (Style == style::padded) printf("%10d|%-20s|%12.3f\n", i, name, i * 0.37);
-  if constexpr (Style == style::mixed) printf("[%u,%u] %p %#x %.3g %c\n", blockIdx.x, threadIdx.x, name, i, 1.0 / (i + 1), 'a' + i % 26);
+  if constexpr (Style == style::mixed)
+    printf("[%u,%u] %p %#x %.3g %c\n", blockIdx.x, threadIdx.x, name, i, 1.0 / (i + 1),
+           'a' + i % 26);
   if constexpr (Style == style::calls) {
     printf("thread %d:", i);
     printf(" value %f", i * 0.5);
@@ -34,13 +37,16 @@ __global__ void flood(long lines) {
 
 void launch(const std::string& name, long lines) {
   static const std::map<std::string, void (*)(long)> kernels = {
-      {"plain", flood<style::plain>}, {"string", flood<style::string>}, {"exponent", flood<style::exponent>},
-      {"hex", flood<style::hex>},     {"padded", flood<style::padded>}, {"calls", flood<style::calls>},
-      {"mixed", flood<style::mixed>}, {"row", flood<style::row>}};
+      {"plain", flood<style::plain>},       {"string", flood<style::string>},
+      {"exponent", flood<style::exponent>}, {"hex", flood<style::hex>},
+      {"padded", flood<style::padded>},     {"calls", flood<style::calls>},
+      {"mixed", flood<style::mixed>},       {"row", flood<style::row>}};
   kernels.at(name)<<<static_cast<unsigned>(lines / 256 + 1), 256>>>(lines);
 }
 
-double seconds_since(clock_type::time_point start) { return std::chrono::duration<double>(clock_type::now() - start).count(); }
+double seconds_since(clock_type::time_point start) {
+  return std::chrono::duration<double>(clock_type::now() - start).count();
+}
 
 rusage usage() {
   rusage used{};
@@ -64,7 +70,8 @@ double median(std::vector<double> values) {
 // time STYLE LINES REPEATS FIFO_MIB: medians, from a launch until its text is written.
 SCENARIO(time) {
   const std::string& name = scenario::arguments().at(0);
-  if (scenario::number(3) != 0) MUST(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, scenario::number(3) << 20));
+  if (scenario::number(3) != 0)
+    MUST(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, scenario::number(3) << 20));
   cudaEvent_t start = nullptr;
   cudaEvent_t stop = nullptr;
   MUST(cudaEventCreate(&start));
@@ -88,7 +95,8 @@ SCENARIO(time) {
     if (time_kernel) MUST(cudaEventElapsedTime(&milliseconds, start, stop));
     kernels.push_back(milliseconds / 1000.0);
   }
-  fprintf(stderr, "total=%g kernel=%g peak_mib=%ld\n", median(totals), median(kernels), usage().ru_maxrss / 1024);
+  fprintf(stderr, "total=%g kernel=%g peak_mib=%ld\n", median(totals), median(kernels),
+          usage().ru_maxrss / 1024);
 }
 
 // The share of a core that is used after a flood is over.

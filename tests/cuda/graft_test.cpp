@@ -37,7 +37,8 @@ size_t require_index(std::optional<size_t> index) {
   return index.value_or(0);
 }
 
-std::vector<nv_attribute> attributes(const elf_file& cubin, const std::string& section, attribute id) {
+std::vector<nv_attribute> attributes(const elf_file& cubin, const std::string& section,
+                                     attribute id) {
   auto all = parse_nv_info(cubin.contents(require_index(cubin.find_section(section))));
   std::erase_if(all, [&](const nv_attribute& each) { return !each.is(id); });
   return all;
@@ -51,9 +52,11 @@ uint32_t function_attribute(const elf_file& cubin, std::string_view function, at
 }
 
 std::string compile(const std::string& ptx, const std::string& flags = "") {
-  const std::string path = std::filesystem::temp_directory_path() / ("devprint-" + std::to_string(getpid()));
+  const std::string path =
+      std::filesystem::temp_directory_path() / ("devprint-" + std::to_string(getpid()));
   std::ofstream(path + ".ptx") << ptx;
-  const std::string command = "'" DEVPRINT_PTXAS "' -Werror -arch=sm_90 " + flags + " '" + path + ".ptx' -o '" + path + "'";
+  const std::string command =
+      "'" DEVPRINT_PTXAS "' -Werror -arch=sm_90 " + flags + " '" + path + ".ptx' -o '" + path + "'";
   const int status = std::system(command.c_str());  // NOLINT(cert-env33-c,concurrency-mt-unsafe)
   std::filesystem::remove(path + ".ptx");
   REQUIRE(status == 0);
@@ -63,7 +66,8 @@ std::string compile(const std::string& ptx, const std::string& flags = "") {
 }
 
 TEST_CASE("a grafted cubin defines vprintf's symbol and keeps its own code") {
-  const std::string original = module_file(GENERATE("globals.cubin", "debug.cubin", "sm_75.cubin", "sm_86.cubin", "sm_120.cubin"));
+  const std::string original = module_file(
+      GENERATE("globals.cubin", "debug.cubin", "sm_75.cubin", "sm_86.cubin", "sm_120.cubin"));
   const std::string image = grafted(original, target_for(90, graft_mode::always));
   const elf_file before(original);
   const elf_file after(image);
@@ -72,14 +76,17 @@ TEST_CASE("a grafted cubin defines vprintf's symbol and keeps its own code") {
 
   const size_t symbol = require_index(before.find_symbol("vprintf"));
   CHECK(after.symbol_name(symbol) == writer_function);
-  CHECK(after.section_name(after.symbol(symbol).st_shndx) == std::string(".text.") + writer_function);
+  CHECK(after.section_name(after.symbol(symbol).st_shndx) ==
+        std::string(".text.") + writer_function);
   for (size_t index = 1; index < before.section_count(); ++index) {
-    if (before.section_name(index).starts_with(".text")) CHECK(after.contents(index) == before.contents(index));
+    if (before.section_name(index).starts_with(".text"))
+      CHECK(after.contents(index) == before.contents(index));
   }
 
   CHECK(function_attribute(after, writer_function, attribute::register_count) <= 24);
   CHECK(function_attribute(after, "pieces", attribute::min_stack_size) >=
-        function_attribute(before, "pieces", attribute::min_stack_size) + function_attribute(after, writer_function, attribute::frame_size));
+        function_attribute(before, "pieces", attribute::min_stack_size) +
+            function_attribute(after, writer_function, attribute::frame_size));
   CHECK(attributes(after, ".nv.info.pieces", attribute::externs).empty());
   CHECK(attributes(after, ".nv.info.pieces", attribute::syscall_offsets).empty());
   const auto externs = attributes(after, ".nv.info.with_assert", attribute::externs);
@@ -99,18 +106,24 @@ TEST_CASE("the writer's global follows the module's own") {
 TEST_CASE("the writer needs no constant bank, which the graft does not copy") {
   const std::string image = writer_cubin(GENERATE(75U, 89U, 90U, 103U, 120U));
   const elf_file writer(image);
-  for (size_t index = 1; index < writer.section_count(); ++index) CHECK_FALSE(writer.section_name(index).starts_with(".nv.constant"));
+  for (size_t index = 1; index < writer.section_count(); ++index)
+    CHECK_FALSE(writer.section_name(index).starts_with(".nv.constant"));
 }
 
 TEST_CASE("modules that cannot print are left alone") {
   const std::string image = module_file(GENERATE("silent.cubin", "silent.fatbin"));
   CHECK(graft_module(std::string_view(image), target_for(90)).what == outcome::silent);
-  CHECK(graft_module(std::string_view("// vprintf\n.extern .func vprintf(); .file 1 \"vprintf\""), target_for(90)).what == outcome::silent);
+  CHECK(graft_module(std::string_view("// vprintf\n.extern .func vprintf(); .file 1 \"vprintf\""),
+                     target_for(90))
+            .what == outcome::silent);
 }
 
 TEST_CASE("refusals give their reason") {
-  const auto reason = [](const std::string& image, const graft_target& target) { return graft_module(std::string_view(image), target).reason; };
-  CHECK(reason(module_file("sm_86.cubin"), target_for(86)).starts_with("grafting is untested on sm_86"));
+  const auto reason = [](const std::string& image, const graft_target& target) {
+    return graft_module(std::string_view(image), target).reason;
+  };
+  CHECK(reason(module_file("sm_86.cubin"), target_for(86))
+            .starts_with("grafting is untested on sm_86"));
   CHECK(reason(module_file("unlinked.cubin"), target_for(90)) == "it is not linked");
   CHECK(reason(module_file("module.ptx"), target_for(90, graft_mode::never)) == "--graft is never");
   CHECK(reason(module_file("zstd.fatbin").substr(0, 200), target_for(90)) == "it is truncated");
@@ -143,24 +156,31 @@ TEST_CASE("a wrapper's linked units are grafted only if the driver will link the
   fatbin_builder cubin_only;
   cubin_only.add(*best_entries(parse_fatbin(linked), fatbin_entry::code::cubin, 90).at(0));
   const std::string data = std::move(cubin_only).finish();
-  const __fatBinC_Wrapper_t wrapper{FATBINC_MAGIC, FATBINC_LINK_VERSION, reinterpret_cast<const unsigned long long*>(data.data()),
+  const __fatBinC_Wrapper_t wrapper{FATBINC_MAGIC, FATBINC_LINK_VERSION,
+                                    reinterpret_cast<const unsigned long long*>(data.data()),
                                     static_cast<void*>(units.data())};
   CHECK(graft_module(&wrapper, target_for(90)).what == outcome::silent);
 
   const graft_result result = graft_module(&wrapper, target_for(120));
   REQUIRE(result.what == outcome::grafted);
-  const auto* const* replaced = static_cast<const char* const*>(static_cast<const __fatBinC_Wrapper_t*>(result.image())->filename_or_fatbins);
-  CHECK(parse_fatbin({replaced[0], fatbin_size(replaced[0])}).at(0).unpack().find(writer_state) != std::string::npos);
+  const auto* const* replaced = static_cast<const char* const*>(
+      static_cast<const __fatBinC_Wrapper_t*>(result.image())->filename_or_fatbins);
+  CHECK(parse_fatbin({replaced[0], fatbin_size(replaced[0])}).at(0).unpack().find(writer_state) !=
+        std::string::npos);
   CHECK(replaced[1] == nullptr);
 }
 
 TEST_CASE("grafted PTX compiles, within the registers that it had") {
   std::string ptx = module_file("module.ptx");
-  const auto change = [&](const char* pattern, const char* replacement) { ptx = std::regex_replace(ptx, std::regex(pattern), replacement); };
+  const auto change = [&](const char* pattern, const char* replacement) {
+    ptx = std::regex_replace(ptx, std::regex(pattern), replacement);
+  };
   SECTION("as it is") {}
   SECTION("with CRLF") { change("\n", "\r\n"); }
   SECTION("with launch bounds") { change("pieces\\(\\)", "pieces() .maxntid 1024, 1, 1"); }
-  SECTION("from an old toolkit") { change("\\.version .*\n\\.target .*", ".version 5.0\n.target sm_52"); }
+  SECTION("from an old toolkit") {
+    change("\\.version .*\n\\.target .*", ".version 5.0\n.target sm_52");
+  }
   const std::string image = compile(grafted(ptx));
   const elf_file cubin(image);
   CHECK_FALSE(cubin_prints(cubin));
@@ -172,7 +192,9 @@ TEST_CASE("grafted debug PTX compiles and keeps its line numbers") {
   const std::string ptx = module_file("debug.ptx");
   const std::string text = grafted(ptx);
   CHECK_FALSE(cubin_prints(elf_file(compile(text, "-g"))));
-  const auto line_of_sections = [](std::string_view code) { return std::ranges::count(code.substr(0, code.find(".section")), '\n'); };
+  const auto line_of_sections = [](std::string_view code) {
+    return std::ranges::count(code.substr(0, code.find(".section")), '\n');
+  };
   CHECK(line_of_sections(text) == line_of_sections(ptx));
 }
 

@@ -10,7 +10,9 @@ using sort = stream_id::sort;
 using states = std::vector<launch_state>;
 
 struct rig {
-  void launch(const stream_id& stream, std::optional<uint32_t> shape = 1) { ledger.end_launch(ledger.begin_launch(stream, shape), stream, true); }
+  void launch(const stream_id& stream, std::optional<uint32_t> shape = 1) {
+    ledger.end_launch(ledger.begin_launch(stream, shape), stream, true);
+  }
   void sync(const stream_id& stream) { ledger.stream_finished(stream, ledger.now()); }
   [[nodiscard]] bool all_finished() const { return !ledger.has_unfinished(context); }
 

@@ -61,7 +61,8 @@ TEST_CASE("printf returns what CUDA's does") {
   rig gpu;
   std::array<int, 3> results{};
   cpu_warp::run(1, {}, [&](unsigned) {
-    results = {device_printf(gpu.state, "%%\n"), device_printf(gpu.state, "%*d %s\n", 1, 2, ""), device_printf(gpu.state, nullptr)};
+    results = {device_printf(gpu.state, "%%\n"), device_printf(gpu.state, "%*d %s\n", 1, 2, ""),
+               device_printf(gpu.state, nullptr)};
   });
   CHECK(results == std::array{0, 3, -1});
 }
@@ -70,8 +71,11 @@ TEST_CASE("strings and formats may be longer than a packet, and than the ring") 
   rig gpu;
   gpu.workers.attach(gpu.ring);
   const size_t packet = size_t{wire::max_payload_words} * wire::word_bytes;
-  const std::string text(GENERATE_COPY(packet - 17, packet - 16, packet / 2, 3 * packet, size_t{wire::ring_bytes} + 5), 'x');
-  cpu_warp::run(3, {}, [&](unsigned lane) { device_printf(gpu.state, "%s%u\n", text.c_str(), lane); });
+  const std::string text(
+      GENERATE_COPY(packet - 17, packet - 16, packet / 2, 3 * packet, size_t{wire::ring_bytes} + 5),
+      'x');
+  cpu_warp::run(3, {},
+                [&](unsigned lane) { device_printf(gpu.state, "%s%u\n", text.c_str(), lane); });
   gpu.print((text + "%d\n").c_str(), 2);
   CHECK((gpu.caught_up() == text + "0\n" + text + "1\n" + text + "2\n"));
 }
@@ -113,7 +117,9 @@ TEST_CASE("a blocked sink stalls the writers, and then every line arrives once")
   std::vector<unsigned> next(warps);
   unsigned warp = 0;
   unsigned line = 0;
-  for (std::string rest; text >> warp >> line >> rest && line == next.at(warp) && rest == filler.substr(line % 100);) ++next[warp];
+  for (std::string rest;
+       text >> warp >> line >> rest && line == next.at(warp) && rest == filler.substr(line % 100);)
+    ++next[warp];
   CHECK(next == std::vector(warps, lines));
 }
 
@@ -121,7 +127,8 @@ TEST_CASE("text arrives with no sync") {
   rig gpu;
   gpu.workers.attach(gpu.ring);
   gpu.print("a lone open line");
-  for (int tries = 0; tries < 5000 && gpu.written().empty(); ++tries) std::this_thread::sleep_for(1ms);
+  for (int tries = 0; tries < 5000 && gpu.written().empty(); ++tries)
+    std::this_thread::sleep_for(1ms);
   CHECK(gpu.written() == "a lone open line");
 }
 

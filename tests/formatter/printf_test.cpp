@@ -47,7 +47,8 @@ class random_calls {
   long long integer() { return static_cast<long long>(random_()) >> below(64); }
 
   double real() {
-    constexpr std::array special = {0.0, -0.0, 0.5, 2.5, 9.9999995, 1e-5, 1e5, 999999.5, HUGE_VAL, -HUGE_VAL, double{NAN}, -double{NAN}};
+    constexpr std::array special = {0.0, -0.0,     0.5,      2.5,       9.9999995,   1e-5,
+                                    1e5, 999999.5, HUGE_VAL, -HUGE_VAL, double{NAN}, -double{NAN}};
     if (below(4) == 0) return special[below(special.size())];
     return below(3) == 0 ? std::bit_cast<double>(random_()) : static_cast<double>(integer()) / 4096;
   }
@@ -60,20 +61,24 @@ TEST_CASE("random conversions render as glibc's") {
   random_calls any;
   for (int round = 0; round < 20000; ++round) {
     const char type = "diouxX"[any.below(6)];
-    check_as_glibc(any.prefix() + std::array{"", "h", "hh"}[any.below(3)] + type + ">", static_cast<int>(any.integer()));
-    check_as_glibc(any.prefix() + std::array{"l", "ll", "z", "t", "j"}[any.below(5)] + type + ">", any.integer());
+    check_as_glibc(any.prefix() + std::array{"", "h", "hh"}[any.below(3)] + type + ">",
+                   static_cast<int>(any.integer()));
+    check_as_glibc(any.prefix() + std::array{"l", "ll", "z", "t", "j"}[any.below(5)] + type + ">",
+                   any.integer());
     check_as_glibc(any.prefix() + "fFeEgGaA"[any.below(8)] + ">", any.real());
     check_as_glibc(any.prefix() + "s>%d", &"the quick brown fox jumps"[any.below(26)], 7);
     check_as_glibc(any.prefix() + "c>", static_cast<int>(any.below(256)));
     check_as_glibc(any.prefix() + "p>", any.below(4) == 0 ? nullptr : &any);
     check_as_glibc(any.prefix() + "s>", static_cast<const char*>(nullptr));
     const auto star = [&] { return static_cast<int>(any.below(40)) - 15; };
-    check_as_glibc("%*.*f|%.*s|%0*d", star(), star(), any.real(), star(), "abcdefghijkl", star(), -12);
+    check_as_glibc("%*.*f|%.*s|%0*d", star(), star(), any.real(), star(), "abcdefghijkl", star(),
+                   -12);
   }
 }
 
 TEST_CASE("the conversions that stock CUDA gets wrong") {
-  CHECK(ours("%zu|%hhd|%.*f|%.*s|%td", size_t{7}, 300, 2, 3.14159, 2, "abcdef", ptrdiff_t{-1}) == "7|44|3.14|ab|-1");
+  CHECK(ours("%zu|%hhd|%.*f|%.*s|%td", size_t{7}, 300, 2, 3.14159, 2, "abcdef", ptrdiff_t{-1}) ==
+        "7|44|3.14|ab|-1");
   check_as_glibc("%lld %d %.300f %500d", LLONG_MIN, INT_MIN, 1e308, 1);
   check_as_glibc("%ls|%5.2ls|%lc|%d", L"wide text", L"abc", wint_t{'z'}, 3);
   CHECK(ours("%Lf", 1.5) == "1.500000");

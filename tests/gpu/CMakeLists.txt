@@ -3,9 +3,6 @@ set(DEVPRINT_TEST_ARCH 90 CACHE STRING "The architecture of the GPU that the GPU
 set(out "${PROJECT_BINARY_DIR}/gpu")
 file(MAKE_DIRECTORY "${out}")
 set(native -gencode arch=compute_${DEVPRINT_TEST_ARCH},code=sm_${DEVPRINT_TEST_ARCH})
-set(libraries "${DEVPRINT_CUDA_ROOT}/lib64" "${DEVPRINT_CUDA_ROOT}/lib")
-list(TRANSFORM libraries PREPEND -L OUTPUT_VARIABLE link)
-list(JOIN libraries ":" library_path)
 
 macro(gpu_file name source)
   devprint_nvcc("${out}/${name}" ${source} ${ARGN})
@@ -13,7 +10,7 @@ macro(gpu_file name source)
 endmacro()
 
 # The programs misuse printf, and recurse, on purpose.
-set(program ${link} -diag-suppress 181,225,269 -Xcompiler -Wno-format-security
+set(program ${DEVPRINT_NVCC_LINK} -diag-suppress 181,225,269 -Xcompiler -Wno-format-security
   -Xptxas -suppress-stack-size-warning -Xnvlink -suppress-stack-size-warning)
 set(second "${CMAKE_CURRENT_SOURCE_DIR}/programs/second_unit.cu")
 gpu_file(kernels_ptx programs/kernels.cu ${program})
@@ -24,7 +21,7 @@ gpu_file(kernels_ptx_rdc programs/kernels.cu ${program} -rdc=true "${second}")
 gpu_file(kernels_cubin_rdc programs/kernels.cu ${program} -rdc=true ${native} "${second}")
 gpu_file(waits programs/waits.cu ${program} ${native})
 gpu_file(waits_shared_per_thread programs/waits.cu ${program} ${native} --default-stream per-thread
-  -cudart none -l:libcudart.so.13 -Xlinker -rpath=${library_path})
+  -cudart none -l:libcudart.so.13 -Xlinker -rpath=${DEVPRINT_CUDA_ROOT}/lib64:${DEVPRINT_CUDA_ROOT}/lib)
 gpu_file(bench ../bench/bench.cu ${program} ${native})
 gpu_file(bench_ptx ../bench/bench.cu ${program})
 
@@ -49,3 +46,10 @@ add_custom_target(gpu_files ALL DEPENDS ${files})
 add_executable(driver_api programs/driver_api.cpp)
 target_link_libraries(driver_api PRIVATE simulated_driver ${CMAKE_DL_LIBS})
 set_target_properties(driver_api PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${out}" SKIP_BUILD_RPATH ON)
+
+set(seeds "${PROJECT_BINARY_DIR}/seeds/module_fuzzer")
+add_custom_command(TARGET gpu_files POST_BUILD
+  COMMAND "${CMAKE_COMMAND}" -E make_directory "${seeds}"
+  COMMAND "${CMAKE_COMMAND}" -E copy_if_different
+          module.ptx globals.cubin sm_75.cubin plain.fatbin lz4.fatbin zstd.fatbin "${seeds}"
+  WORKING_DIRECTORY "${out}")

@@ -109,7 +109,11 @@ def test_exit_reports_a_running_kernel():
 
 
 def flood_line(i):
-    return f"{i} whole" if i % 3 == 0 else str(i) + f" {'abcdefghijklmnopqrstuvwxyz'[i % 26 :]}" * (i % 4)
+    return (
+        f"{i} whole"
+        if i % 3 == 0
+        else str(i) + f" {'abcdefghijklmnopqrstuvwxyz'[i % 26 :]}" * (i % 4)
+    )
 
 
 def test_divergent_flood_arrives_whole_and_once(kernels):

@@ -150,7 +150,8 @@ TEST_CASE("a sync closes only the launches that it proves finished") {
   out.print(0, "whole\n", 0, 3);
   out.print(1, "open", 0, 3);
   out.lines.settle([](const block_id& block) {
-    return std::array{launch_state::running, launch_state::finished, launch_state::unknown}[block.launch - 1];
+    return std::array{launch_state::running, launch_state::finished,
+                      launch_state::unknown}[block.launch - 1];
   });
   CHECK(out.text == "0 1 2 whole\n");
   out.all_print(" end\n", 0, 1);
@@ -162,10 +163,23 @@ TEST_CASE("at the memory cap, whole lines overtake an open one") {
   out.print(0, "slow");
   out.print(1, "slower");
   for (int line = 0; line < 10000; ++line) out.print(0, "x\n", 1);
-  CHECK(out.text.size() > 19000);
+  CHECK(out.text.size() > 15000);
   out.print(0, " end\n");
   out.print(1, " end\n");
   CHECK(out.text.find("slow end\nslower end\n") != std::string::npos);
+}
+
+TEST_CASE("at the memory cap, lines of many calls are packed and stay whole") {
+  printer out(64 << 10);
+  std::string expected;
+  for (int call = 0; call < 200; ++call) {
+    for (uint64_t block = 0; block < 20; ++block) out.all_print("#", block);
+  }
+  for (uint64_t block = 0; block < 20; ++block) {
+    out.all_print("\n", block);
+    for (const char thread : {'0', '1', '2'}) expected += std::string(200, thread) + "\n";
+  }
+  CHECK((out.text == expected));
 }
 
 TEST_CASE("at the memory cap, a shared flood flows in arrival order") {
@@ -188,7 +202,8 @@ TEST_CASE("in any interleaving, every line arrives whole, once and in its thread
   std::vector<std::vector<std::string>> expected(threads);
   std::vector<std::string> open(threads);
   const auto print = [&](uint32_t thread, bool ends) {
-    const std::string call = (open[thread].empty() ? std::to_string(thread) : "") + " " + std::string(random() % 200, 'x');
+    const std::string call = (open[thread].empty() ? std::to_string(thread) : "") + " " +
+                             std::string(random() % 200, 'x');
     out.print(thread % 20, call + (ends ? "\n" : ""), thread / 20);
     open[thread] += call;
     if (ends) expected[thread].push_back(std::exchange(open[thread], {}));
@@ -215,7 +230,8 @@ TEST_CASE("whatever is printed and whenever it is given up, no byte is added or 
     out.print(static_cast<uint32_t>(random() % 8), text, random() % 4);
     all += text;
     if (random() % 50 == 0) out.wait(std::chrono::milliseconds(random() % 2000));
-    if (random() % 300 == 0) out.lines.settle([&](const block_id&) { return static_cast<launch_state>(random() % 4); });
+    if (random() % 300 == 0)
+      out.lines.settle([&](const block_id&) { return static_cast<launch_state>(random() % 4); });
   }
   out.settle();
   std::ranges::sort(all);

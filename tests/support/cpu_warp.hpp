@@ -36,7 +36,8 @@ class cpu_warp {
       body(index);
     };
     std::vector<std::jthread> others;
-    for (u32 rest = lanes & (lanes - 1); rest != 0; rest &= rest - 1) others.emplace_back(run_lane, lowest(rest));
+    for (u32 rest = lanes & (lanes - 1); rest != 0; rest &= rest - 1)
+      others.emplace_back(run_lane, lowest(rest));
     run_lane(lowest(lanes));
   }
 
@@ -56,7 +57,8 @@ class cpu_warp {
   static u32 ballot(u32 lanes, bool vote) {
     const auto votes = exchange(lanes, vote ? 1 : 0);
     u32 result = 0;
-    for (u32 index = 0; index < votes.size(); ++index) result |= static_cast<u32>(votes[index]) << index;
+    for (u32 index = 0; index < votes.size(); ++index)
+      result |= static_cast<u32>(votes[index]) << index;
     return result;
   }
   template <class T>
@@ -66,13 +68,17 @@ class cpu_warp {
 
   static bool is_local(const void* /*address*/) { return false; }
   static void fence() {}  // store() releases what the barrier has gathered
-  static void sleep(u32 /*nanoseconds*/) { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
+  static void sleep(u32 /*nanoseconds*/) {
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
   template <class T>
   static void put(T& word, T value) {
     std::atomic_ref(word).store(value, std::memory_order_relaxed);
   }
   static u64 load(u64& word) { return std::atomic_ref(word).load(std::memory_order_acquire); }
-  static void store(u64& word, u64 value) { std::atomic_ref(word).store(value, std::memory_order_release); }
+  static void store(u64& word, u64 value) {
+    std::atomic_ref(word).store(value, std::memory_order_release);
+  }
   static u64 fetch_add(u64& word, u64 amount) { return std::atomic_ref(word).fetch_add(amount); }
 
  private:
@@ -87,7 +93,8 @@ class cpu_warp {
     current->values[lane_index] = value;
     sync(lanes);
     std::array<u64, 32> seen{};
-    for (u32 rest = lanes; rest != 0; rest &= rest - 1) seen[lowest(rest)] = current->values[lowest(rest)];
+    for (u32 rest = lanes; rest != 0; rest &= rest - 1)
+      seen[lowest(rest)] = current->values[lowest(rest)];
     sync(lanes);
     return seen;
   }
@@ -101,9 +108,11 @@ template <class... Args>
 std::vector<wire::u32> pack_arguments(Args... args) {
   std::vector<wire::u32> buffer;
   [[maybe_unused]] const auto add = [&](auto value) {
-    constexpr size_t units = sizeof value / sizeof(wire::u32);  // NOLINT(bugprone-sizeof-expression)
+    constexpr size_t units =
+        sizeof value / sizeof(wire::u32);  // NOLINT(bugprone-sizeof-expression)
     buffer.resize((buffer.size() + units - 1) / units * units + units);
-    std::memcpy(&buffer[buffer.size() - units], static_cast<const void*>(&value), units * sizeof(wire::u32));
+    std::memcpy(&buffer[buffer.size() - units], static_cast<const void*>(&value),
+                units * sizeof(wire::u32));
   };
   (add(+args), ...);
   return buffer;

@@ -14,6 +14,8 @@ inline std::string read_file(const std::filesystem::path& path) {
   return {std::istreambuf_iterator<char>(file), {}};
 }
 
-inline std::string module_file(const std::string& name) { return read_file(DEVPRINT_MODULE_DIR "/" + name); }
+inline std::string module_file(const std::string& name) {
+  return read_file(DEVPRINT_MODULE_DIR "/" + name);
+}
 
 }  // namespace devprint::test

@@ -35,12 +35,14 @@ size_t require_section(const elf_file& cubin, std::string_view name) {
 // Copies the writer's functions (before sm_90 it has helpers) and its global into a cubin.
 class writer_linker {
  public:
-  writer_linker(elf_file& cubin, const elf_file& writer, size_t vprintf) : cubin_(cubin), writer_(writer) {
+  writer_linker(elf_file& cubin, const elf_file& writer, size_t vprintf)
+      : cubin_(cubin), writer_(writer) {
     for (size_t index = 1; index < writer.symbol_count(); ++index) {
       if (writer.symbol_name(index) == writer_state) {
         define_state(index);
       } else if (ELF64_ST_TYPE(writer.symbol(index).st_info) == STT_FUNC) {
-        define_function(index, writer.symbol_name(index) == writer_function ? vprintf : cubin.symbol_count());
+        define_function(
+            index, writer.symbol_name(index) == writer_function ? vprintf : cubin.symbol_count());
       }
     }
     for (size_t index = 1; index < writer.section_count(); ++index) copy_if_attached_to_code(index);
@@ -50,7 +52,8 @@ class writer_linker {
   // Describes the functions in .nv.info, and returns the stack that they need.
   uint32_t describe_functions(std::string& info) const {
     uint32_t stack = 0;
-    for (nv_attribute& each : parse_nv_info(writer_.contents(require_section(writer_, ".nv.info")))) {
+    for (nv_attribute& each :
+         parse_nv_info(writer_.contents(require_section(writer_, ".nv.info")))) {
       if (!each.is(attribute::register_count) && !each.is(attribute::frame_size)) continue;
       if (each.is(attribute::frame_size)) stack += each.word(1);
       each.set_word(0, symbols_.at(each.word(0)));
@@ -109,7 +112,8 @@ class writer_linker {
   [[nodiscard]] bool keeps_registers_in_sections() const {
     for (size_t index = 1; index < cubin_.section_count(); ++index) {
       const Elf64_Shdr& section = cubin_.section(index);
-      if ((section.sh_flags & SHF_EXECINSTR) != 0) return section.sh_info >> register_count_shift != 0;
+      if ((section.sh_flags & SHF_EXECINSTR) != 0)
+        return section.sh_info >> register_count_shift != 0;
     }
     return false;
   }
@@ -125,7 +129,8 @@ class writer_linker {
       prefix = header.sh_type == SHT_REL ? ".rel.text." : ".rela.text.";
       for (size_t offset = 0; offset < contents.size(); offset += header.sh_entsize) {
         auto relocation = read_at<Elf64_Rel>(contents, offset);
-        relocation.r_info = ELF64_R_INFO(symbols_.at(ELF64_R_SYM(relocation.r_info)), ELF64_R_TYPE(relocation.r_info));
+        relocation.r_info = ELF64_R_INFO(symbols_.at(ELF64_R_SYM(relocation.r_info)),
+                                         ELF64_R_TYPE(relocation.r_info));
         write_at(contents, offset, relocation);
       }
     } else if (header.sh_type != nv_info_type) {
@@ -145,16 +150,18 @@ class writer_linker {
     const auto graph = cubin_.find_section(".nv.callgraph");
     if (!graph || cubin_.contents(*graph).size() < sizeof(edge)) return;
     const std::string_view edges = writer_.contents(require_section(writer_, ".nv.callgraph"));
-    for (size_t offset = sizeof(edge); read_at<edge>(edges, offset).caller != 0; offset += sizeof(edge)) {
+    for (size_t offset = sizeof(edge); read_at<edge>(edges, offset).caller != 0;
+         offset += sizeof(edge)) {
       const auto call = read_at<edge>(edges, offset);
-      cubin_.edit(*graph).insert(sizeof(edge), bytes_of(edge{symbols_.at(call.caller), symbols_.at(call.callee)}));
+      cubin_.edit(*graph).insert(
+          sizeof(edge), bytes_of(edge{symbols_.at(call.caller), symbols_.at(call.callee)}));
     }
   }
 
   elf_file& cubin_;
   const elf_file& writer_;
   std::map<size_t, uint32_t> symbols_ = {{STN_UNDEF, STN_UNDEF}};  // by the writer's symbol
-  std::map<size_t, function> functions_;  // by the writer's section
+  std::map<size_t, function> functions_;                           // by the writer's section
 };
 
 // The driver sizes a kernel's stack for the functions it supplies, which no longer include ours.
@@ -162,7 +169,8 @@ std::string with_larger_stacks(std::string_view info, uint32_t extra) {
   constexpr uint32_t unbounded = UINT32_MAX;  // recursion: the context's limit applies
   std::string result;
   for (nv_attribute& each : parse_nv_info(info)) {
-    if (each.is(attribute::min_stack_size) && each.word(1) != unbounded) each.set_word(1, each.word(1) + extra);
+    if (each.is(attribute::min_stack_size) && each.word(1) != unbounded)
+      each.set_word(1, each.word(1) + extra);
     each.append_to(result);
   }
   return result;
@@ -183,7 +191,8 @@ std::string without_extern(std::string_view info, size_t symbol) {
   }
   std::string result;
   for (const nv_attribute& each : attributes) {
-    if (!none_left || !(each.is(attribute::externs) || each.is(attribute::syscall_offsets))) each.append_to(result);
+    if (!none_left || !(each.is(attribute::externs) || each.is(attribute::syscall_offsets)))
+      each.append_to(result);
   }
   return result;
 }
@@ -193,7 +202,9 @@ std::string without_extern(std::string_view info, size_t symbol) {
 unsigned cubin_architecture(const elf_file& cubin) {
   constexpr unsigned first_abi_with_shifted_flags = 8;  // CUDA 13, and sm_100 before it
   const Elf64_Ehdr& header = cubin.header();
-  return (header.e_flags >> (header.e_ident[EI_ABIVERSION] >= first_abi_with_shifted_flags ? 8 : 0)) & 0xFF;
+  return (header.e_flags >>
+          (header.e_ident[EI_ABIVERSION] >= first_abi_with_shifted_flags ? 8 : 0)) &
+         0xFF;
 }
 
 bool cubin_prints(const elf_file& cubin) { return find_vprintf(cubin).has_value(); }

@@ -16,7 +16,8 @@ bool occupies_file(const Elf64_Shdr& section) {
   constexpr Elf64_Word local = SHT_LOPROC + 9;
   constexpr Elf64_Word shared = SHT_LOPROC + 10;
   constexpr Elf64_Word reserved_shared = SHT_LOPROC + 21;
-  constexpr std::array<Elf64_Word, 6> empty = {SHT_NULL, SHT_NOBITS, global, local, shared, reserved_shared};
+  constexpr std::array<Elf64_Word, 6> empty = {SHT_NULL, SHT_NOBITS, global,
+                                               local,    shared,     reserved_shared};
   return std::ranges::find(empty, section.sh_type) == empty.end();
 }
 
@@ -30,10 +31,14 @@ size_t elf_size(const void* image) {
   // The driver is given no size either; this view only limits how far the headers may point.
   const std::string_view bytes(static_cast<const char*>(image), max_module_bytes);
   const auto header = read_at<Elf64_Ehdr>(bytes, 0);
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_CUDA) throw refusal("it is not a 64-bit cubin");
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_CUDA)
+    throw refusal("it is not a 64-bit cubin");
   size_t size = sizeof header;
-  const auto include = [&](size_t offset, size_t length) { size = std::max(size, offset + slice(bytes, offset, length).size()); };
-  const size_t count = header.e_shnum != 0 ? header.e_shnum : read_at<Elf64_Shdr>(bytes, header.e_shoff).sh_size;
+  const auto include = [&](size_t offset, size_t length) {
+    size = std::max(size, offset + slice(bytes, offset, length).size());
+  };
+  const size_t count =
+      header.e_shnum != 0 ? header.e_shnum : read_at<Elf64_Shdr>(bytes, header.e_shoff).sh_size;
   include(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
   include(header.e_shoff, count * sizeof(Elf64_Shdr));
   for (size_t index = 0; index < count; ++index) {
@@ -46,18 +51,22 @@ size_t elf_size(const void* image) {
 elf_file::elf_file(std::string_view image) : image_(image) {
   // Checked first, as libelf would swap the bytes of a foreign file in place.
   const auto identity = read_at<Elf64_Ehdr>(image, 0);
-  if (identity.e_ident[EI_CLASS] != ELFCLASS64 || identity.e_ident[EI_DATA] != ELFDATA2LSB || identity.e_machine != EM_CUDA) {
+  if (identity.e_ident[EI_CLASS] != ELFCLASS64 || identity.e_ident[EI_DATA] != ELFDATA2LSB ||
+      identity.e_machine != EM_CUDA) {
     throw refusal("it is not a 64-bit cubin");
   }
   elf_version(EV_CURRENT);
-  const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_memory(const_cast<char*>(image.data()), image.size()), elf_end);
+  const std::unique_ptr<Elf, int (*)(Elf*)> elf(
+      elf_memory(const_cast<char*>(image.data()), image.size()), elf_end);
   size_t count = 0;
-  require(elf != nullptr && gelf_getehdr(elf.get(), &header_) != nullptr && elf_getshdrnum(elf.get(), &count) == 0 &&
+  require(elf != nullptr && gelf_getehdr(elf.get(), &header_) != nullptr &&
+          elf_getshdrnum(elf.get(), &count) == 0 &&
           elf_getshdrstrndx(elf.get(), &section_names_) == 0);
   for (size_t index = 0; index < count; ++index) {
     section_state& section = sections_.emplace_back();
     require(gelf_getshdr(elf_getscn(elf.get(), index), &section.header) != nullptr);
-    if (occupies_file(section.header)) section.original = slice(image, section.header.sh_offset, section.header.sh_size);
+    if (occupies_file(section.header))
+      section.original = slice(image, section.header.sh_offset, section.header.sh_size);
     if (section.header.sh_type == SHT_SYMTAB && symbol_table_ == 0) symbol_table_ = index;
   }
   if (symbol_table_ == 0) throw refusal("it has no symbol table");
@@ -78,7 +87,9 @@ std::string_view elf_file::string_at(size_t table, size_t offset) const {
   return slice(strings, offset, strings.find('\0', offset) - offset);
 }
 
-std::string_view elf_file::section_name(size_t index) const { return string_at(section_names_, section(index).sh_name); }
+std::string_view elf_file::section_name(size_t index) const {
+  return string_at(section_names_, section(index).sh_name);
+}
 
 std::optional<size_t> elf_file::find_section(std::string_view name) const {
   for (size_t index = 1; index < section_count(); ++index) {
@@ -109,7 +120,8 @@ size_t elf_file::add_section(std::string_view name, Elf64_Shdr header, std::stri
 }
 
 size_t elf_file::reserve(size_t index, size_t size, size_t alignment) {
-  if (section(index).sh_type != SHT_NOBITS) throw refusal("its globals are laid out in an unknown way");
+  if (section(index).sh_type != SHT_NOBITS)
+    throw refusal("its globals are laid out in an unknown way");
   Elf64_Shdr& header = sections_[index].header;
   const size_t offset = round_up(header.sh_size, alignment);
   header.sh_size = offset + size;
@@ -117,9 +129,13 @@ size_t elf_file::reserve(size_t index, size_t size, size_t alignment) {
   return offset;
 }
 
-Elf64_Sym elf_file::symbol(size_t index) const { return read_at<Elf64_Sym>(contents(symbol_table_), index * sizeof(Elf64_Sym)); }
+Elf64_Sym elf_file::symbol(size_t index) const {
+  return read_at<Elf64_Sym>(contents(symbol_table_), index * sizeof(Elf64_Sym));
+}
 
-std::string_view elf_file::symbol_name(size_t index) const { return string_at(section(symbol_table_).sh_link, symbol(index).st_name); }
+std::string_view elf_file::symbol_name(size_t index) const {
+  return string_at(section(symbol_table_).sh_link, symbol(index).st_name);
+}
 
 std::optional<size_t> elf_file::find_symbol(std::string_view name) const {
   for (size_t index = 1; index < symbol_count(); ++index) {

@@ -35,7 +35,9 @@ class elf_file {
   size_t reserve(size_t index, size_t size, size_t alignment);
 
   [[nodiscard]] size_t symbol_table() const { return symbol_table_; }
-  [[nodiscard]] size_t symbol_count() const { return contents(symbol_table_).size() / sizeof(Elf64_Sym); }
+  [[nodiscard]] size_t symbol_count() const {
+    return contents(symbol_table_).size() / sizeof(Elf64_Sym);
+  }
   [[nodiscard]] Elf64_Sym symbol(size_t index) const;
   [[nodiscard]] std::string_view symbol_name(size_t index) const;
   [[nodiscard]] std::optional<size_t> find_symbol(std::string_view name) const;

@@ -43,7 +43,8 @@ std::string decompress(const entry_header& header, std::string_view payload) {
   std::string code(header.unpacked_size, '\0');
   const size_t size = (header.flags & zstd_flag) != 0
                           ? ZSTD_decompress(code.data(), code.size(), packed.data(), packed.size())
-                          : static_cast<size_t>(LZ4_decompress_safe(packed.data(), code.data(), static_cast<int>(packed.size()),
+                          : static_cast<size_t>(LZ4_decompress_safe(packed.data(), code.data(),
+                                                                    static_cast<int>(packed.size()),
                                                                     static_cast<int>(code.size())));
   // Both libraries report an error as a negative size.
   if (size > code.size()) throw refusal("it does not decompress");
@@ -56,20 +57,23 @@ std::string decompress(const entry_header& header, std::string_view payload) {
 bool fatbin_entry::runs_on(unsigned device_architecture) const {
   if ((flags & one_architecture_flag) != 0) return architecture == device_architecture;
   const bool any_family = kind == code::ptx && (flags & one_family_flag) == 0;
-  return architecture <= device_architecture && (any_family || architecture / 10 == device_architecture / 10);
+  return architecture <= device_architecture &&
+         (any_family || architecture / 10 == device_architecture / 10);
 }
 
 std::string fatbin_entry::unpack() const {
   const auto fields = read_at<entry_header>(header, 0);
   const bool plain = (flags & (lz4_flag | zstd_flag)) == 0;
-  if (fields.obfuscation_key != 0 || (plain && fields.compressed_size != 0)) throw refusal("its encoding is unknown");
+  if (fields.obfuscation_key != 0 || (plain && fields.compressed_size != 0))
+    throw refusal("its encoding is unknown");
   std::string text = plain ? std::string(payload) : decompress(fields, payload);
   if (kind == code::ptx) text.resize(std::strlen(text.c_str()));
   return text;
 }
 
 size_t fatbin_size(const void* fatbin) {
-  const auto header = read_at<file_header>({static_cast<const char*>(fatbin), sizeof(file_header)}, 0);
+  const auto header =
+      read_at<file_header>({static_cast<const char*>(fatbin), sizeof(file_header)}, 0);
   if (header.entries_size > max_module_bytes) throw refusal("it is larger than 1 GiB");
   return header.header_size + header.entries_size;
 }
@@ -84,13 +88,15 @@ std::vector<fatbin_entry> parse_fatbin(std::string_view fatbin) {
     const auto entry = read_at<entry_header>(rest, 0);
     if (entry.header_size < sizeof entry) throw refusal("a fatbin entry is malformed");
     entries.push_back({static_cast<fatbin_entry::code>(entry.kind), entry.architecture, entry.flags,
-                       slice(rest, 0, entry.header_size), slice(rest, entry.header_size, entry.payload_size)});
+                       slice(rest, 0, entry.header_size),
+                       slice(rest, entry.header_size, entry.payload_size)});
     rest.remove_prefix(entry.header_size + entry.payload_size);
   }
   return entries;
 }
 
-std::vector<const fatbin_entry*> best_entries(std::span<const fatbin_entry> entries, fatbin_entry::code kind,
+std::vector<const fatbin_entry*> best_entries(std::span<const fatbin_entry> entries,
+                                              fatbin_entry::code kind,
                                               unsigned device_architecture) {
   std::vector<const fatbin_entry*> best;
   for (const fatbin_entry& entry : entries) {

@@ -33,7 +33,8 @@ size_t fatbin_size(const void* fatbin);
 std::vector<fatbin_entry> parse_fatbin(std::string_view fatbin);
 
 // The entries of one kind among which the driver chooses for a device.
-std::vector<const fatbin_entry*> best_entries(std::span<const fatbin_entry> entries, fatbin_entry::code kind,
+std::vector<const fatbin_entry*> best_entries(std::span<const fatbin_entry> entries,
+                                              fatbin_entry::code kind,
                                               unsigned device_architecture);
 
 class fatbin_builder {

@@ -33,8 +33,10 @@ replacement replace_cubin(std::string_view image, const graft_target& target) {
   if (!cubin_prints(cubin)) return std::nullopt;
   require_permission(target);
   const unsigned architecture = cubin_architecture(cubin);
-  if (target.mode != graft_mode::always && std::ranges::count(tested_architectures, architecture) == 0) {
-    throw refusal(fmt::format("grafting is untested on sm_{} (--graft always tries it)", architecture));
+  if (target.mode != graft_mode::always &&
+      std::ranges::count(tested_architectures, architecture) == 0) {
+    throw refusal(
+        fmt::format("grafting is untested on sm_{} (--graft always tries it)", architecture));
   }
   return graft_cubin(std::move(cubin));
 }
@@ -46,10 +48,11 @@ replacement replace_ptx(std::string_view ptx, const graft_target& target) {
 }
 
 // Machine code if there is any for the device: PTX never takes its place.
-std::vector<const fatbin_entry*> drivers_choice(std::span<const fatbin_entry> entries, unsigned architecture,
-                                                const graft_target& target) {
+std::vector<const fatbin_entry*> drivers_choice(std::span<const fatbin_entry> entries,
+                                                unsigned architecture, const graft_target& target) {
   auto cubins = best_entries(entries, code::cubin, architecture);
-  return cubins.empty() || target.prefers_ptx ? best_entries(entries, code::ptx, architecture) : cubins;
+  return cubins.empty() || target.prefers_ptx ? best_entries(entries, code::ptx, architecture)
+                                              : cubins;
 }
 
 replacement replace_fatbin(std::string_view fatbin, const graft_target& target) {
@@ -69,7 +72,8 @@ replacement replace_fatbin(std::string_view fatbin, const graft_target& target) 
   for (const fatbin_entry& entry : entries) {
     if (const replacement& grafted = chosen[&entry]) {
       builder.add(entry, *grafted);
-    } else if (std::ranges::any_of(target.architectures, [&](unsigned each) { return entry.runs_on(each); })) {
+    } else if (std::ranges::any_of(target.architectures,
+                                   [&](unsigned each) { return entry.runs_on(each); })) {
       builder.add(entry);
     }
   }
@@ -102,21 +106,25 @@ char* keep(std::string_view bytes, graft_result& result) {
 // device, the driver compiles and links their PTX instead.
 void replace_linked_units(__fatBinC_Wrapper_t& wrapper, graft_target target, graft_result& result) {
   const auto linked = parse_fatbin(whole_image(wrapper.data));
-  std::erase_if(target.architectures, [&](unsigned each) { return !drivers_choice(linked, each, target).empty(); });
+  std::erase_if(target.architectures,
+                [&](unsigned each) { return !drivers_choice(linked, each, target).empty(); });
   if (target.architectures.empty()) return;
   // Across units, a limit below the writer's own count would fail the link.
   target.stock_registers = [](const std::string&) { return std::nullopt; };
 
   std::string units;
-  for (auto* unit = static_cast<const void* const*>(wrapper.filename_or_fatbins); *unit != nullptr; ++unit) {
+  for (auto* unit = static_cast<const void* const*>(wrapper.filename_or_fatbins); *unit != nullptr;
+       ++unit) {
     const replacement grafted = replace_image(whole_image(*unit), target);
     const void* const address = grafted ? keep(*grafted, result) : *unit;
     units += bytes_of(address);
   }
-  if (!result.parts.empty()) wrapper.filename_or_fatbins = keep(units.append(sizeof(void*), '\0'), result);
+  if (!result.parts.empty())
+    wrapper.filename_or_fatbins = keep(units.append(sizeof(void*), '\0'), result);
 }
 
-void replace_wrapper(__fatBinC_Wrapper_t wrapper, const graft_target& target, graft_result& result) {
+void replace_wrapper(__fatBinC_Wrapper_t wrapper, const graft_target& target,
+                     graft_result& result) {
   if (wrapper.version == FATBINC_LINK_VERSION && wrapper.filename_or_fatbins != nullptr) {
     replace_linked_units(wrapper, target, result);
   }

@@ -30,7 +30,9 @@ struct nv_attribute {
 
   [[nodiscard]] bool is(name id) const { return start.id == id && start.format == sized_format; }
   [[nodiscard]] size_t word_count() const { return value.size() / sizeof(uint32_t); }
-  [[nodiscard]] uint32_t word(size_t index) const { return read_at<uint32_t>(value, index * sizeof(uint32_t)); }
+  [[nodiscard]] uint32_t word(size_t index) const {
+    return read_at<uint32_t>(value, index * sizeof(uint32_t));
+  }
   void set_word(size_t index, uint32_t word) { write_at(value, index * sizeof word, word); }
 
   void append_to(std::string& section) const {
@@ -45,7 +47,8 @@ inline std::vector<nv_attribute> parse_nv_info(std::string_view section) {
   std::vector<nv_attribute> attributes;
   while (!section.empty()) {
     const auto head = read_at<nv_attribute::head>(section, 0);
-    if (head.format > nv_attribute::sized_format) throw refusal("it has an attribute of unknown format");
+    if (head.format > nv_attribute::sized_format)
+      throw refusal("it has an attribute of unknown format");
     const size_t size = head.format == nv_attribute::sized_format ? head.size : 0;
     attributes.push_back({head, std::string(slice(section, sizeof head, size))});
     section.remove_prefix(sizeof head + size);

@@ -42,7 +42,8 @@ class lexer {
 
  private:
   static bool is_word(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '$' || c == '%' || c == '.';
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+           c == '$' || c == '%' || c == '.';
   }
 
   void skip_past(std::string_view end, size_t from) {
@@ -110,7 +111,8 @@ unsigned number_after(std::string_view text, std::string_view marker) {
   const size_t found = text.find(marker);
   unsigned value = 0;
   if (found == std::string_view::npos ||
-      std::from_chars(text.data() + found + marker.size(), text.data() + text.size(), value).ec != std::errc()) {
+      std::from_chars(text.data() + found + marker.size(), text.data() + text.size(), value).ec !=
+          std::errc()) {
     throw refusal("its PTX header is malformed");
   }
   return value;
@@ -119,7 +121,9 @@ unsigned number_after(std::string_view text, std::string_view marker) {
 class text_edits {
  public:
   // `old_text` is a view into the text being edited.
-  void replace(std::string_view old_text, std::string new_text) { edits_.push_back({old_text, std::move(new_text)}); }
+  void replace(std::string_view old_text, std::string new_text) {
+    edits_.push_back({old_text, std::move(new_text)});
+  }
 
   std::string apply(std::string_view text) {
     std::ranges::sort(edits_, {}, [](const edit& each) { return each.old_text.data(); });
@@ -157,7 +161,9 @@ std::string writer_definitions(unsigned target) {
 
 }  // namespace
 
-bool ptx_prints(std::string_view ptx) { return ptx.find("vprintf") != std::string_view::npos && read_outline(ptx).prints(); }
+bool ptx_prints(std::string_view ptx) {
+  return ptx.find("vprintf") != std::string_view::npos && read_outline(ptx).prints();
+}
 
 std::string graft_ptx(std::string_view ptx, const register_counter& stock_registers) {
   constexpr int fewest_registers = 24;  // of any kernel that calls vprintf
@@ -167,7 +173,8 @@ std::string graft_ptx(std::string_view ptx, const register_counter& stock_regist
   const unsigned target = number_after(places.target, "_");
 
   text_edits edits;
-  if (std::pair(number_after(places.version, ""), number_after(places.version, ".")) < std::pair(6U, 3U)) {
+  if (std::pair(number_after(places.version, ""), number_after(places.version, ".")) <
+      std::pair(6U, 3U)) {
     edits.replace(places.version, "6.3");
   }
   edits.replace(places.vprintf_linkage, ".weak");
@@ -175,7 +182,8 @@ std::string graft_ptx(std::string_view ptx, const register_counter& stock_regist
   for (const kernel& each : places.kernels) {
     if (!each.calls || each.limits_registers) continue;
     const auto registers = stock_registers(std::string(each.name));
-    if (registers && *registers >= fewest_registers) edits.replace(each.body, fmt::format(" .maxnreg {} {{", *registers));
+    if (registers && *registers >= fewest_registers)
+      edits.replace(each.body, fmt::format(" .maxnreg {} {{", *registers));
   }
   return edits.apply(ptx) + "\n" + writer_definitions(target);
 }

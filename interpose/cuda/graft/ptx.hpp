@@ -13,9 +13,10 @@ using register_counter = std::function<std::optional<int>(const std::string& ker
 
 bool ptx_prints(std::string_view ptx);
 
-// Appends the writer to PTX that prints, and calls it in place of vprintf. Lines keep their numbers.
-// Left alone, the compiler would add the writer's registers to each kernel's own, and a block that
-// fitted before might not launch; so kernels are held to `stock_registers`. Throws refusal.
+// Appends the writer to PTX that prints, and calls it in place of vprintf. Lines keep their
+// numbers. Left alone, the compiler would add the writer's registers to each kernel's own, and a
+// block that fitted before might not launch; so kernels are held to `stock_registers`. Throws
+// refusal.
 std::string graft_ptx(std::string_view ptx, const register_counter& stock_registers);
 
 }  // namespace devprint::cuda

@@ -8,7 +8,8 @@
 
 asm(".pushsection .rodata\n"
     ".balign 8\n"
-    "devprint_writer_fatbin: .incbin \"" DEVPRINT_WRITER_FATBIN "\"\n"
+    "devprint_writer_fatbin: .incbin \"" DEVPRINT_WRITER_FATBIN
+    "\"\n"
     ".popsection");
 extern "C" [[gnu::visibility("hidden")]] const char devprint_writer_fatbin[];
 
@@ -24,7 +25,9 @@ std::string best_writer(fatbin_entry::code kind, unsigned architecture) {
 
 }  // namespace
 
-std::string writer_cubin(unsigned architecture) { return best_writer(fatbin_entry::code::cubin, architecture); }
+std::string writer_cubin(unsigned architecture) {
+  return best_writer(fatbin_entry::code::cubin, architecture);
+}
 
 std::string writer_ptx() { return best_writer(fatbin_entry::code::ptx, UINT_MAX); }
 

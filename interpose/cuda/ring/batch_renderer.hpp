@@ -16,7 +16,8 @@ class batch_renderer {
  public:
   // A few bytes of arguments can ask for any amount of text. `make_room` is called to empty
   // `records` whenever they grow large.
-  void render(const ring_reader& ring, const claim& taken, record_list& records, const std::function<void()>& make_room);
+  void render(const ring_reader& ring, const claim& taken, record_list& records,
+              const std::function<void()>& make_room);
 
  private:
   const printf_format& take_format(column& from);

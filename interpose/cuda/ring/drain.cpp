@@ -18,7 +18,7 @@ using duration = assembler::duration;
 constexpr size_t max_jobs = 24;
 constexpr duration shortest_nap = 100us;
 constexpr duration alert_nap = 1ms;
-constexpr duration dozing_nap = 10ms;
+constexpr duration dozing_nap = 20ms;
 constexpr duration doze_after = 100ms;
 // A longer round was spent blocked on the sink, and that time is not held against open lines.
 constexpr duration longest_tick = 50ms;
@@ -52,7 +52,8 @@ class signals_blocked {
   signals_blocked() {
     sigset_t blocked;
     sigfillset(&blocked);
-    for (const int own : {SIGPIPE, SIGXFSZ, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, own);
+    for (const int own : {SIGPIPE, SIGXFSZ, SIGSEGV, SIGBUS, SIGFPE, SIGILL})
+      sigdelset(&blocked, own);
     pthread_sigmask(SIG_BLOCK, &blocked, &before_);
   }
   signals_blocked(const signals_blocked&) = delete;
@@ -65,7 +66,8 @@ class signals_blocked {
 
 size_t thread_budget() {
   cpu_set_t allowed;
-  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
+  const int cores =
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
   return static_cast<size_t>(std::clamp(cores - 1, 1, 8));
 }
 
@@ -78,7 +80,8 @@ void unlocked(std::unique_lock<std::mutex>& lock, Work work) {
 
 }  // namespace
 
-drain::drain(pipeline& output, duration patience) : output_(output), patience_(patience), max_threads_(thread_budget()) {}
+drain::drain(pipeline& output, duration patience)
+    : output_(output), patience_(patience), max_threads_(thread_budget()) {}
 
 drain::~drain() {
   {
@@ -114,7 +117,8 @@ void drain::detach(const ring_reader& ring) {
 
 // A long batch can be of any size, so nothing is taken while one is in hand.
 bool drain::has_room() const {
-  return jobs_.size() < max_jobs && (jobs_.empty() || jobs_.back()->taken.long_batch.size() < wire::ring_words / max_jobs);
+  return jobs_.size() < max_jobs &&
+         (jobs_.empty() || jobs_.back()->taken.long_batch.size() < wire::ring_words / max_jobs);
 }
 
 bool drain::render_next(const std::shared_ptr<ring_reader>& ring, lock_type& lock) {
@@ -126,7 +130,10 @@ bool drain::render_next(const std::shared_ptr<ring_reader>& ring, lock_type& loc
   current.ring = ring;
   backlog_ = current.taken.full;
   if (backlog_) call_for_help();
-  unlocked(lock, [&] { current.renderer.render(*current.ring, current.taken, current.records, [&] { write_early(current); }); });
+  unlocked(lock, [&] {
+    current.renderer.render(*current.ring, current.taken, current.records,
+                            [&] { write_early(current); });
+  });
   current.rendered = true;
   return true;
 }
@@ -228,7 +235,9 @@ void drain::watch_for_stalls(duration elapsed) {
     each.cursor = ring.cursor();
     each.stuck_for = stuck ? each.stuck_for + elapsed : duration{};
     if (each.stuck_for > patience_ && !ring.is_closed()) {
-      notice("a kernel faulted or overwrote the print buffer; its context's further output is dropped");
+      notice(
+          "a kernel faulted or overwrote the print buffer; its context's further output is "
+          "dropped");
       ring.close();
     }
     if (stuck && ring.is_closed()) ring.skip_to_next_packet();
@@ -245,7 +254,8 @@ void drain::poll() {
       work_off_backlog(lock);
 
       const auto now = clock::now();
-      const duration elapsed = std::min(std::chrono::duration_cast<duration>(now - before), longest_tick);
+      const duration elapsed =
+          std::min(std::chrono::duration_cast<duration>(now - before), longest_tick);
       before = now;
       if (!backlog_) {
         watch_for_stalls(elapsed);
@@ -253,7 +263,8 @@ void drain::poll() {
       }
       const bool expecting = expecting_.exchange(false, std::memory_order_relaxed);
       quiet_for = had_records || expecting ? duration{} : quiet_for + elapsed;
-      nap = had_records ? shortest_nap : std::min(2 * nap, quiet_for < doze_after ? alert_nap : dozing_nap);
+      nap = had_records ? shortest_nap
+                        : std::min(2 * nap, quiet_for < doze_after ? alert_nap : dozing_nap);
     });
     dozing_ = nap > alert_nap;
     if (!write_next(lock)) poll_wanted_.wait_for(lock, nap);

@@ -23,8 +23,10 @@ T load(T& word) {
 }
 
 wire::ring* map_ring() {
-  void* memory = mmap(nullptr, sizeof(wire::ring), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot allocate a ring");
+  void* memory =
+      mmap(nullptr, sizeof(wire::ring), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED)
+    throw std::system_error(errno, std::generic_category(), "cannot allocate a ring");
   // Copy-on-write after a fork would part our pages from the ones that the device writes to.
   madvise(memory, sizeof(wire::ring), MADV_DONTFORK);
   madvise(memory, sizeof(wire::ring), MADV_HUGEPAGE);
@@ -39,8 +41,10 @@ wire::u64 random_key() {
 
 bool is_sound(const wire::packet_header& header) {
   const bool spans_packets = header.batch_words > wire::max_payload_words;
-  return header.version == wire::version && header.lanes != 0 && header.first_word < header.batch_words &&
-         header.first_word % wire::max_payload_words == 0 && header.format_words <= header.batch_words &&
+  return header.version == wire::version && header.lanes != 0 &&
+         header.first_word < header.batch_words &&
+         header.first_word % wire::max_payload_words == 0 &&
+         header.format_words <= header.batch_words &&
          (!spans_packets || std::has_single_bit(header.lanes));
 }
 
@@ -129,14 +133,17 @@ void ring_reader::count_grid(const wire::packet_header& header) {
 
 void ring_reader::release(const claim& taken) {
   released_ = taken.end;
-  if (!closed_) std::atomic_ref(ring_->limit).store(released_ + wire::ring_bytes, std::memory_order_release);
+  if (!closed_)
+    std::atomic_ref(ring_->limit).store(released_ + wire::ring_bytes, std::memory_order_release);
 }
 
 std::optional<wire::u64> ring_reader::next_packet() const {
   const wire::u64 limit = released_ + wire::ring_bytes;
-  for (wire::u64 page = cursor_ - cursor_ % wire::page_bytes; page < limit; page += wire::page_bytes) {
+  for (wire::u64 page = cursor_ - cursor_ % wire::page_bytes; page < limit;
+       page += wire::page_bytes) {
     if (load(ring_->marks[wire::page_index(page)]) != wire::page_mark(page)) continue;
-    for (wire::u64 at = std::max(page, cursor_); at < page + wire::page_bytes; at += wire::packet_alignment) {
+    for (wire::u64 at = std::max(page, cursor_); at < page + wire::page_bytes;
+         at += wire::packet_alignment) {
       if (is_committed(at)) return at;
     }
   }

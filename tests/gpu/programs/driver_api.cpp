@@ -55,7 +55,8 @@ void run(CUfunction function) {
 // Finds the launch and the sync by `look_up`.
 void run_through(void* (*look_up)(const char*)) {
   new_context();
-  launch(pieces_in(loaded_module()), reinterpret_cast<decltype(&cuLaunchKernel)>(look_up("cuLaunchKernel")));
+  launch(pieces_in(loaded_module()),
+         reinterpret_cast<decltype(&cuLaunchKernel)>(look_up("cuLaunchKernel")));
   MUST(reinterpret_cast<decltype(&cuStreamSynchronize)>(look_up("cuStreamSynchronize"))(nullptr));
   scenario::mark("synced");
 }
@@ -89,7 +90,8 @@ SCENARIO(dlsym) {
 SCENARIO(proc_address) {
   run_through([](const char* name) {
     void* function = nullptr;
-    MUST(cuGetProcAddress(name, &function, 12000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, nullptr));
+    MUST(cuGetProcAddress(name, &function, 12000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM,
+                          nullptr));
     return function;
   });
 }
@@ -106,7 +108,8 @@ SCENARIO(reload) {
 SCENARIO(contexts) {
   CUlibrary library = nullptr;
   MUST(cuInit(0));
-  MUST(cuLibraryLoadData(&library, module_bytes().c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+  MUST(cuLibraryLoadData(&library, module_bytes().c_str(), nullptr, nullptr, 0, nullptr, nullptr,
+                         0));
   const std::vector<CUcontext> contexts = {new_context(), new_context(), new_context()};
   for (CUcontext context : contexts) {
     MUST(cuCtxSetCurrent(context));

@@ -69,10 +69,14 @@ SCENARIO(slow_line) {
 
 // The same calls run on the host, where glibc gives the expected text.
 __host__ __device__ void print_formats(const char* null) {
-  printf("%zu|%hhd|%.*f|%.*s|%td|%jd\n", size_t{7}, 300, 2, 3.14159, 2, "abcdef", ptrdiff_t{-1}, intmax_t{-5});
-  printf("%5d|%-5d|%05d|%+d|%x|%#X|%o|%lld|%hu|%c|%%\n", 1, 2, -3, 4, 255U, 255U, 8U, -(1LL << 40), 70000, 'z');
-  printf("%e|%10.3f|%g|%G|%a|%*d|%-*.*s|\n", 1234.5, -2.0005, 1e-5, 1e20, 0.75, 4, 7, 6, 3, "abcdef");
-  printf("%s|%p|%10s|%s|%s\n", null, static_cast<const void*>(null), "", "12345678", "h\303\251llo");
+  printf("%zu|%hhd|%.*f|%.*s|%td|%jd\n", size_t{7}, 300, 2, 3.14159, 2, "abcdef", ptrdiff_t{-1},
+         intmax_t{-5});
+  printf("%5d|%-5d|%05d|%+d|%x|%#X|%o|%lld|%hu|%c|%%\n", 1, 2, -3, 4, 255U, 255U, 8U, -(1LL << 40),
+         70000, 'z');
+  printf("%e|%10.3f|%g|%G|%a|%*d|%-*.*s|\n", 1234.5, -2.0005, 1e-5, 1e20, 0.75, 4, 7, 6, 3,
+         "abcdef");
+  printf("%s|%p|%10s|%s|%s\n", null, static_cast<const void*>(null), "", "12345678",
+         "h\303\251llo");
 #define TEN(x) x x x x x x x x x x
 #define TEN_ARGUMENTS 0, 1.5, 2, 3.5, 4, 5.5, 6, 7.5, 8, 9.5
   printf(TEN("%d %g %d %g ") "\n", TEN_ARGUMENTS, TEN_ARGUMENTS, TEN_ARGUMENTS, TEN_ARGUMENTS);
@@ -92,7 +96,8 @@ __global__ void return_values(const char* null, int* results) {
   results[1] = printf("%d%%\n", 1);
   results[2] = printf("%*d %s %f\n", 3, 1, "b", 2.0);
   results[3] = printf(null, 0);
-  results[4] = printf(TEN("%d %g %d %g ") "\n", TEN_ARGUMENTS, TEN_ARGUMENTS, TEN_ARGUMENTS, TEN_ARGUMENTS);
+  results[4] =
+      printf(TEN("%d %g %d %g ") "\n", TEN_ARGUMENTS, TEN_ARGUMENTS, TEN_ARGUMENTS, TEN_ARGUMENTS);
 }
 SCENARIO(return_values) {
   int* const results = device_array<int>(5);
@@ -135,7 +140,9 @@ SCENARIO(memory_spaces) {
   sync_and_mark();
 }
 
-__global__ void long_strings(const char* text) { printf("<%s>%d\n", text + threadIdx.x, threadIdx.x); }
+__global__ void long_strings(const char* text) {
+  printf("<%s>%d\n", text + threadIdx.x, threadIdx.x);
+}
 SCENARIO(long_strings) {
   const auto length = static_cast<size_t>(scenario::number(0));
   char* const text = device_array<char>(length + 1);
@@ -160,7 +167,8 @@ __global__ void many_registers(float* data) {
   float values[count];
   for (int i = 0; i < count; ++i) values[i] = data[i * 1024 + threadIdx.x] + static_cast<float>(i);
   if (threadIdx.x == 1023) printf("%g\n", values[1]);
-  for (int i = 0; i < count; ++i) data[i * 1024 + threadIdx.x] = values[i] * values[(i + 1) % count];
+  for (int i = 0; i < count; ++i)
+    data[i * 1024 + threadIdx.x] = values[i] * values[(i + 1) % count];
 }
 SCENARIO(many_registers) {
   float* const data = device_array<float>(36 * 1024);

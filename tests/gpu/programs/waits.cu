@@ -71,7 +71,8 @@ SCENARIO(wait) {
       {"legacy_stream", [&] { return cudaStreamSynchronize(cudaStreamLegacy); }},
       {"stream_query", [&] { return poll([&] { return cudaStreamQuery(stream); }); }},
       {"event", [&] { return cudaEventSynchronize(recorded_event(stream)); }},
-      {"event_query", [&] { return poll([event = recorded_event(stream)] { return cudaEventQuery(event); }); }},
+      {"event_query",
+       [&] { return poll([event = recorded_event(stream)] { return cudaEventQuery(event); }); }},
       {"other_stream",
        [&] {
          cudaStream_t other = new_stream();
@@ -80,7 +81,10 @@ SCENARIO(wait) {
        }},
       {"copy", [&] { return cudaMemcpy(&value, memory, sizeof value, cudaMemcpyDeviceToHost); }},
       {"default_copy", [&] { return cudaMemcpy(&value, memory, sizeof value, cudaMemcpyDefault); }},
-      {"pageable_copy", [&] { return cudaMemcpyAsync(&value, memory, sizeof value, cudaMemcpyDeviceToHost, stream); }},
+      {"pageable_copy",
+       [&] {
+         return cudaMemcpyAsync(&value, memory, sizeof value, cudaMemcpyDeviceToHost, stream);
+       }},
       {"free", [&] { return cudaFree(memory); }},
       {"free_host", [&] { return cudaFreeHost(pinned); }},
       {"reset", [&] { return cudaDeviceReset(); }},
@@ -107,9 +111,11 @@ SCENARIO(default_stream) {
 SCENARIO(callbacks) {
   cudaStream_t stream = new_stream();
   open_row<<<1, 2, 0, stream>>>(20);
-  MUST(cudaLaunchHostFunc(stream, [](void* label) { mark(static_cast<char*>(label)); }, const_cast<char*>("function")));
+  MUST(cudaLaunchHostFunc(
+      stream, [](void* label) { mark(static_cast<char*>(label)); }, const_cast<char*>("function")));
   open_row<<<1, 2, 0, stream>>>(20);
-  MUST(cudaStreamAddCallback(stream, [](cudaStream_t, cudaError_t, void*) { mark("callback"); }, nullptr, 0));
+  MUST(cudaStreamAddCallback(
+      stream, [](cudaStream_t, cudaError_t, void*) { mark("callback"); }, nullptr, 0));
   sync_and_mark();
 }
 

@@ -24,7 +24,8 @@ struct cuda_warp {
   }
   static __device__ u64 block() { return blockIdx.x | u64{blockIdx.y | blockIdx.z << 16} << 32; }
   static __device__ u32 shape() {
-    return wire::launch_shape(gridDim.x * gridDim.y * gridDim.z, blockDim.x * blockDim.y * blockDim.z);
+    return wire::launch_shape(gridDim.x * gridDim.y * gridDim.z,
+                              blockDim.x * blockDim.y * blockDim.z);
   }
   static __device__ u32 first_thread() {
     return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z) - lane();

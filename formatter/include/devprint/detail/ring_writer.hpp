@@ -4,7 +4,8 @@
 // host, which waits only for the lowest uncommitted packet. That packet is below the limit, and its
 // warp is resident, having run the atomic. No writer waits while it owes an earlier packet.
 //
-// `Warp` supplies the hardware (cuda_warp.hpp), so that the tests run this same code on CPU threads.
+// `Warp` supplies the hardware (cuda_warp.hpp), so that the tests run this same code on CPU
+// threads.
 #pragma once
 
 #include <devprint/detail/printf_encoder.hpp>
@@ -51,11 +52,23 @@ struct batch_plan {
   }
 };
 
+// One lane's call, measured. Most calls are short enough to be kept from that pass, and so are
+// scanned only once: a lone printf spends most of its time reading the format.
+struct measured_call {
+  static constexpr wire::u32 capacity = 8;
+
+  const char* format;
+  const void* arguments;
+  const wire::u64* kept;  // all its words, or else null
+  wire::u32 words;
+};
+
 DEVPRINT_DEVICE wire::u64 format_word(const char* format, wire::u32 format_bytes, wire::u32 index) {
   wire::u64 word = 0;
   for (wire::u32 at = 0; at < wire::word_bytes; ++at) {
     const wire::u32 offset = index * wire::word_bytes + at;
-    if (offset + 1 < format_bytes) word |= wire::u64{static_cast<wire::u8>(format[offset])} << (8 * at);
+    if (offset + 1 < format_bytes)
+      word |= wire::u64{static_cast<wire::u8>(format[offset])} << (8 * at);
   }
   return word;
 }
@@ -78,7 +91,7 @@ DEVPRINT_DEVICE void write_header(wire::ring& ring, wire::u64 position, const ba
 // stores of a row cross the bus as one.
 template <class Warp>
 DEVPRINT_DEVICE void write_batch(wire::device_state& state, const batch_plan& plan,
-                                 const char* format, const void* arguments) {
+                                 const measured_call& call) {
   const wire::u32 width = Warp::count(plan.lanes);
   const wire::u32 rank = Warp::count(plan.lanes & ((1U << Warp::lane()) - 1));
   const wire::u32 leader = Warp::lowest(plan.lanes);
@@ -88,8 +101,10 @@ DEVPRINT_DEVICE void write_batch(wire::device_state& state, const batch_plan& pl
   if (rank == 0) position = Warp::fetch_add(state.head, wire::batch_bytes(batch_words));
   position = Warp::broadcast(plan.lanes, position, leader);
 
-  printf_encoder encoder(format, arguments);
+  printf_encoder encoder(call.format, call.arguments);
   if (plan.format_bytes == 0) encoder.start_with_format();
+  const wire::u64* const kept = plan.format_bytes != 0 ? call.kept : nullptr;
+  wire::u32 row = 0;
   DEVPRINT_KEEP_LOOP
   for (wire::u32 first = 0; first < batch_words; first += wire::max_payload_words) {
     const wire::u32 payload = wire::payload_words(batch_words, first);
@@ -97,7 +112,8 @@ DEVPRINT_DEVICE void write_batch(wire::device_state& state, const batch_plan& pl
         rank == 0 && !wait_for_room<Warp>(state, position, position + wire::packet_bytes(payload));
     // The vote also holds the other lanes back until there is room.
     if (Warp::ballot(plan.lanes, refused) != 0) {
-      if (rank == 0) Warp::store(state.host->dropped, Warp::fetch_add(state.dropped, width) + width);
+      if (rank == 0)
+        Warp::store(state.host->dropped, Warp::fetch_add(state.dropped, width) + width);
       return;
     }
     wire::ring& ring = *state.host;
@@ -106,21 +122,28 @@ DEVPRINT_DEVICE void write_batch(wire::device_state& state, const batch_plan& pl
     // Only a batch of one lane spans packets, so `first` is 0 wherever the lane matters.
     const wire::u32 start = wire::word_index(position) + wire::header_words - first;
     DEVPRINT_KEEP_LOOP
-    for (wire::u32 at = first + rank; at < plan.format_words() && at < first + payload; at += width) {
-      Warp::put(ring.words[(start + at) % wire::ring_words], format_word(format, plan.format_bytes, at));
+    for (wire::u32 at = first + rank; at < plan.format_words() && at < first + payload;
+         at += width) {
+      Warp::put(ring.words[(start + at) % wire::ring_words],
+                format_word(call.format, plan.format_bytes, at));
     }
     DEVPRINT_KEEP_LOOP
     for (wire::u32 at = (first > plan.format_words() ? first : plan.format_words()) + rank;
          at < first + payload; at += width) {
       wire::u64 word = 0;  // pads a column that is shorter than the longest
-      encoder.next(word);
+      if (kept == nullptr) {
+        encoder.next(word);
+      } else if (row < call.words) {
+        word = kept[row++];
+      }
       Warp::put(ring.words[(start + at) % wire::ring_words], word);
     }
 
+    const wire::u64 stamp = position ^ state.key;
     // Each lane's stores must reach the host before the stamp does: fence them, then meet.
     Warp::fence();
     Warp::sync(plan.lanes);
-    if (rank == 0) Warp::store(ring.words[wire::word_index(position)], position ^ state.key);
+    if (rank == 0) Warp::store(ring.words[wire::word_index(position)], stamp);
     position += wire::max_packet_bytes;
   }
 }
@@ -134,7 +157,7 @@ DEVPRINT_DEVICE wire::u32 largest(wire::u32 lanes, wire::u32 value) {
   return best;
 }
 
-// vprintf. Returns what CUDA's does: the number of arguments, or -1 for a null format.
+// vprintf. Returns what CUDA's does: the number of arguments up to 32, or -1 for a null format.
 template <class Warp>
 DEVPRINT_DEVICE int write_printf(wire::device_state* state, const char* format,
                                  const void* arguments) {
@@ -143,8 +166,13 @@ DEVPRINT_DEVICE int write_printf(wire::device_state* state, const char* format,
 
   printf_encoder measure(format, arguments);
   wire::u32 rows = 0;
-  for (wire::u64 word = 0; measure.next(word);) ++rows;
-  const int result = measure.argument_count();
+  wire::u64 kept[measured_call::capacity];
+  for (wire::u64 word = 0; measure.next(word); ++rows) kept[rows % measured_call::capacity] = word;
+  const measured_call call{format, arguments, rows <= measured_call::capacity ? kept : nullptr,
+                           rows};
+  constexpr int most_counted = 32;
+  const int result =
+      measure.argument_count() < most_counted ? measure.argument_count() : most_counted;
   if (state == nullptr) return result;
 
   batch_plan plan{lanes, static_cast<wire::u32>(measure.format_end() - format) + 1, rows};
@@ -152,7 +180,8 @@ DEVPRINT_DEVICE int write_printf(wire::device_state* state, const char* format,
   const wire::u64 first_address = Warp::broadcast(lanes, address, Warp::lowest(lanes));
   const wire::u32 first_bytes = Warp::broadcast(lanes, plan.format_bytes, Warp::lowest(lanes));
   // One address in local memory names different bytes in each lane.
-  const bool differs = address != first_address || plan.format_bytes != first_bytes || Warp::is_local(format);
+  const bool differs =
+      address != first_address || plan.format_bytes != first_bytes || Warp::is_local(format);
   if (Warp::ballot(lanes, differs) != 0) {
     plan.rows += plan.format_words();
     plan.format_bytes = 0;
@@ -167,7 +196,7 @@ DEVPRINT_DEVICE int write_printf(wire::device_state* state, const char* format,
   DEVPRINT_KEEP_LOOP
   for (wire::u32 waiting = lanes; waiting != 0; waiting &= ~plan.lanes) {
     plan.lanes = together ? waiting : 1U << Warp::lowest(waiting);
-    if (((plan.lanes >> Warp::lane()) & 1) != 0) write_batch<Warp>(*state, plan, format, arguments);
+    if (((plan.lanes >> Warp::lane()) & 1) != 0) write_batch<Warp>(*state, plan, call);
     // Keeps the turns in order, and returns the lanes together, as they came.
     Warp::sync(lanes);
   }

@@ -63,7 +63,9 @@ CUresult give(T* to, Value value) {
   return CUDA_SUCCESS;
 }
 
-bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }  // NOLINT(concurrency-mt-unsafe)
+bool is_set(const char* variable) {
+  return std::getenv(variable) != nullptr;
+}  // NOLINT(concurrency-mt-unsafe)
 
 std::string code_of(const void* image) {
   using namespace devprint::cuda;
@@ -77,25 +79,33 @@ std::string code_of(const void* image) {
 CUresult load(CUmodule* module, const void* image) {
   const std::string code = code_of(image);
   const bool grafted = code.find(devprint::cuda::writer_state) != std::string::npos;
-  if (code.find("pieces") == std::string::npos || (grafted && is_set("SIMULATED_REFUSAL"))) return CUDA_ERROR_INVALID_PTX;
-  return give(module, &gpu().modules.emplace_back(CUmod_st{grafted, code.find("vprintf") != std::string::npos}));
+  if (code.find("pieces") == std::string::npos || (grafted && is_set("SIMULATED_REFUSAL")))
+    return CUDA_ERROR_INVALID_PTX;
+  return give(module, &gpu().modules.emplace_back(
+                          CUmod_st{grafted, code.find("vprintf") != std::string::npos}));
 }
 
-CUresult load_file(CUmodule* module, const char* /*path*/) { return give(module, &gpu().modules.emplace_back(CUmod_st{false, true})); }
+CUresult load_file(CUmodule* module, const char* /*path*/) {
+  return give(module, &gpu().modules.emplace_back(CUmod_st{false, true}));
+}
 
 CUresult find_global(CUdeviceptr* address, CUmodule module) {
-  return module->grafted ? give(address, std::bit_cast<CUdeviceptr>(&current->globals[module])) : CUDA_ERROR_NOT_FOUND;
+  return module->grafted ? give(address, std::bit_cast<CUdeviceptr>(&current->globals[module]))
+                         : CUDA_ERROR_NOT_FOUND;
 }
 
-[[gnu::format(printf, 1, 2)]] void print_as_driver(const char* format, ...) {  // NOLINT(cert-dcl50-cpp)
+[[gnu::format(printf, 1, 2)]] void print_as_driver(const char* format,
+                                                   ...) {  // NOLINT(cert-dcl50-cpp)
   va_list arguments;
   va_start(arguments, format);
   vfprintf(stdout, format, arguments);
   va_end(arguments);
 }
 
-void run_pieces(CUmod_st module, device_state* state, const devprint::test::warp_place& place, unsigned threads) {
-  std::this_thread::sleep_for(std::chrono::milliseconds(20));  // long enough to be missed by an exit
+void run_pieces(CUmod_st module, device_state* state, const devprint::test::warp_place& place,
+                unsigned threads) {
+  std::this_thread::sleep_for(
+      std::chrono::milliseconds(20));  // long enough to be missed by an exit
   if (module.grafted) {
     devprint::test::cpu_warp::run((1U << threads) - 1, place, [&](unsigned lane) {
       devprint::test::device_printf(*state, "T%d:", lane);
@@ -116,11 +126,13 @@ CUresult destroy(CUcontext context) {
 
 CUresult launch(CUfunction function, unsigned threads) {
   auto* const module = reinterpret_cast<CUmodule>(function);
-  const devprint::test::warp_place place{.launch = ++current->launches, .shape = devprint::wire::launch_shape(1, threads)};
-  current->last_kernel = std::async(std::launch::async, [=, state = current->globals[module], before = current->last_kernel] {
-    if (before.valid()) before.wait();
-    run_pieces(*module, state, place, threads);
-  });
+  const devprint::test::warp_place place{.launch = ++current->launches,
+                                         .shape = devprint::wire::launch_shape(1, threads)};
+  current->last_kernel = std::async(
+      std::launch::async, [=, state = current->globals[module], before = current->last_kernel] {
+        if (before.valid()) before.wait();
+        run_pieces(*module, state, place, threads);
+      });
   return CUDA_SUCCESS;
 }
 
@@ -137,10 +149,13 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
   return give(value, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0);
 }
 
-CUresult cuGetProcAddress(const char* name, void** function, int, cuuint64_t flags, CUdriverProcAddressQueryResult*) {
+CUresult cuGetProcAddress(const char* name, void** function, int, cuuint64_t flags,
+                          CUdriverProcAddressQueryResult*) {
   // The driver gives out its own addresses, whatever is preloaded.
-  const auto real_dlsym = reinterpret_cast<decltype(&dlsym)>(dlvsym(dlopen("libc.so.6", RTLD_NOW), "dlsym", "GLIBC_2.2.5"));
-  const std::string symbol = name + std::string(flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM ? "_ptsz" : "");
+  const auto real_dlsym = reinterpret_cast<decltype(&dlsym)>(
+      dlvsym(dlopen("libc.so.6", RTLD_NOW), "dlsym", "GLIBC_2.2.5"));
+  const std::string symbol =
+      name + std::string(flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM ? "_ptsz" : "");
   return give(function, real_dlsym(dlopen("libcuda.so.1", RTLD_NOW), symbol.c_str()));
 }
 
@@ -152,12 +167,20 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) {
   ++gpu().primary_users;
   return give(context, &gpu().contexts.front());
 }
-CUresult cuDevicePrimaryCtxRelease(CUdevice) { return --gpu().primary_users == 0 ? destroy(&gpu().contexts.front()) : CUDA_SUCCESS; }
-CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned*, int* active) { return give(active, gpu().primary_users); }
+CUresult cuDevicePrimaryCtxRelease(CUdevice) {
+  return --gpu().primary_users == 0 ? destroy(&gpu().contexts.front()) : CUDA_SUCCESS;
+}
+CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned*, int* active) {
+  return give(active, gpu().primary_users);
+}
 CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, current); }
 CUresult cuCtxSetCurrent(CUcontext context) { return give(&current, context); }
-CUresult cuCtxPushCurrent(CUcontext context) { return give(&pushed_over, std::exchange(current, context)); }
-CUresult cuCtxPopCurrent(CUcontext* context) { return give(context, std::exchange(current, pushed_over)); }
+CUresult cuCtxPushCurrent(CUcontext context) {
+  return give(&pushed_over, std::exchange(current, context));
+}
+CUresult cuCtxPopCurrent(CUcontext* context) {
+  return give(context, std::exchange(current, pushed_over));
+}
 CUresult cuCtxGetDevice(CUdevice* device) { return give(device, 0); }
 CUresult cuCtxGetLimit(size_t* value, CUlimit) { return give(value, 8 << 20); }
 CUresult cuCtxSetLimit(CUlimit, size_t value) {
@@ -167,48 +190,74 @@ CUresult cuCtxSetLimit(CUlimit, size_t value) {
 
 CUresult cuModuleLoad(CUmodule* module, const char* path) { return load_file(module, path); }
 CUresult cuModuleLoadData(CUmodule* module, const void* image) { return load(module, image); }
-CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned, CUjit_option*, void**) { return load(module, image); }
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned, CUjit_option*, void**) {
+  return load(module, image);
+}
 CUresult cuModuleUnload(CUmodule) { return current->wait(); }
-CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char*) { return give(function, reinterpret_cast<CUfunction>(module)); }
-CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t*, CUmodule module, const char*) { return find_global(address, module); }
-CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option*, void**, unsigned, CUlibraryOption*, void**, unsigned) {
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char*) {
+  return give(function, reinterpret_cast<CUfunction>(module));
+}
+CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t*, CUmodule module, const char*) {
+  return find_global(address, module);
+}
+CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option*, void**, unsigned,
+                           CUlibraryOption*, void**, unsigned) {
   return load(reinterpret_cast<CUmodule*>(library), image);
 }
-CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_option*, void**, unsigned, CUlibraryOption*, void**, unsigned) {
+CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_option*, void**,
+                               unsigned, CUlibraryOption*, void**, unsigned) {
   return load_file(reinterpret_cast<CUmodule*>(library), path);
 }
 CUresult cuLibraryUnload(CUlibrary) { return CUDA_SUCCESS; }
-CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char*) { return give(kernel, reinterpret_cast<CUkernel>(library)); }
+CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char*) {
+  return give(kernel, reinterpret_cast<CUkernel>(library));
+}
 CUresult cuLibraryGetGlobal(CUdeviceptr* address, size_t*, CUlibrary library, const char*) {
   return find_global(address, reinterpret_cast<CUmodule>(library));
 }
-CUresult cuKernelGetAttribute(int* value, CUfunction_attribute, CUkernel, CUdevice) { return give(value, 24); }
+CUresult cuKernelGetAttribute(int* value, CUfunction_attribute, CUkernel, CUdevice) {
+  return give(value, 24);
+}
 
-CUresult cuMemAlloc(CUdeviceptr* address, size_t) { return give(address, std::bit_cast<CUdeviceptr>(&current->allocations.emplace_back())); }
+CUresult cuMemAlloc(CUdeviceptr* address, size_t) {
+  return give(address, std::bit_cast<CUdeviceptr>(&current->allocations.emplace_back()));
+}
 CUresult cuMemHostRegister(void*, size_t, unsigned) { return CUDA_SUCCESS; }
-CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* host, unsigned) { return give(address, std::bit_cast<CUdeviceptr>(host)); }
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* host, unsigned) {
+  return give(address, std::bit_cast<CUdeviceptr>(host));
+}
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream) {
   std::memcpy(std::bit_cast<void*>(to), from, size);
   return CUDA_SUCCESS;
 }
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode*) { return CUDA_SUCCESS; }
-CUresult cuStreamCreate(CUstream* stream, unsigned) { return give(stream, reinterpret_cast<CUstream>(current)); }
-CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) { return give(status, CU_STREAM_CAPTURE_STATUS_NONE); }
+CUresult cuStreamCreate(CUstream* stream, unsigned) {
+  return give(stream, reinterpret_cast<CUstream>(current));
+}
+CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) {
+  return give(status, CU_STREAM_CAPTURE_STATUS_NONE);
+}
 CUresult cuStreamSynchronize(CUstream) { return current->wait(); }
 CUresult cuStreamSynchronize_ptsz(CUstream) { return current->wait(); }
 CUresult cuCtxSynchronize() { return current->wait(); }
-CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, reinterpret_cast<CUevent>(current)); }
+CUresult cuEventCreate(CUevent* event, unsigned) {
+  return give(event, reinterpret_cast<CUevent>(current));
+}
 CUresult cuEventDestroy(CUevent) { return CUDA_SUCCESS; }
 CUresult cuCtxRecordEvent(CUcontext, CUevent) { return CUDA_SUCCESS; }
 CUresult cuEventQuery(CUevent) {
-  return current->last_kernel.wait_for(std::chrono::seconds(0)) == std::future_status::ready ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+  return current->last_kernel.wait_for(std::chrono::seconds(0)) == std::future_status::ready
+             ? CUDA_SUCCESS
+             : CUDA_ERROR_NOT_READY;
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned threads, unsigned, unsigned, unsigned, CUstream, void**, void**) {
+CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned threads,
+                        unsigned, unsigned, unsigned, CUstream, void**, void**) {
   return launch(function, threads);
 }
-CUresult cuLaunchKernel_ptsz(CUfunction function, unsigned, unsigned, unsigned, unsigned threads, unsigned, unsigned, unsigned, CUstream, void**, void**) {
+CUresult cuLaunchKernel_ptsz(CUfunction function, unsigned, unsigned, unsigned, unsigned threads,
+                             unsigned, unsigned, unsigned, CUstream, void**, void**) {
   return launch(function, threads);
 }
 }

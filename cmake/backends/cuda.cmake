@@ -2,7 +2,7 @@
 #
 # nvcc is run by custom commands, as most of what it makes here is fatbins and test inputs.
 find_program(DEVPRINT_NVCC nvcc
-  HINTS "${PROJECT_SOURCE_DIR}/.deps/cuda/bin" ENV CUDA_HOME
+  HINTS "${PROJECT_SOURCE_DIR}/.deps/cuda/nvidia/cu13" ENV CUDA_HOME
   PATHS /usr/local/cuda
   PATH_SUFFIXES bin)
 find_package(PkgConfig REQUIRED)
@@ -25,6 +25,14 @@ else()
   set(DEVPRINT_WITH_CUDA ON)
   set(DEVPRINT_CUDA_STATUS "built with nvcc ${nvcc_version}")
   find_path(DEVPRINT_CUDA_INCLUDE_DIR cuda.h HINTS "${DEVPRINT_CUDA_ROOT}/include" REQUIRED)
+  # nvcc from PyPI does not find its own libraries.
+  set(DEVPRINT_NVCC_LINK "-L${DEVPRINT_CUDA_ROOT}/lib")
+
+  # For clang-tidy, which reads the .cu files as clang would compile them.
+  file(WRITE "${PROJECT_BINARY_DIR}/lint/cuda/compile_flags.txt"
+    "-xcuda\n--cuda-host-only\n--cuda-path=${DEVPRINT_CUDA_ROOT}\n-nocudalib\n-std=c++17\n"
+    "-Wno-unknown-cuda-version\n-I${PROJECT_SOURCE_DIR}/formatter/include\n"
+    "-isystem${DEVPRINT_CUDA_ROOT}/include/cccl\n")
 endif()
 
 # devprint_nvcc(OUTPUT SOURCE [nvcc arguments...])

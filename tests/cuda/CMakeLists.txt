@@ -1,0 +1,16 @@
+add_library(simulated_driver SHARED simulated_driver.cpp)
+target_link_libraries(simulated_driver PRIVATE devprint_cuda)
+target_link_options(simulated_driver PRIVATE LINKER:-Bsymbolic LINKER:-z,now)
+set_target_properties(simulated_driver PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/simulated")
+
+add_subdirectory(../gpu gpu)
+
+devprint_unit_tests(cuda_tests devprint_cuda graft_test.cpp launch_ledger_test.cpp ring_test.cpp)
+target_compile_definitions(cuda_tests PRIVATE
+  "DEVPRINT_MODULE_DIR=\"${PROJECT_BINARY_DIR}/gpu\""
+  "DEVPRINT_PTXAS=\"${DEVPRINT_CUDA_ROOT}/bin/ptxas\"")
+add_dependencies(cuda_tests gpu_files)
+
+devprint_fuzzer(module_fuzzer devprint_cuda module_fuzzer.cpp)
+devprint_fuzzer(ring_fuzzer devprint_cuda ring_fuzzer.cpp)

@@ -1,0 +1,33 @@
+// Any bytes as the contents of a ring, with a valid stamp wherever a packet could begin.
+#include "cuda/ring/batch_renderer.hpp"
+#include "output/assembler.hpp"
+#include "support/fuzz.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace devprint;
+  const std::string_view input = test::as_text(data, size);
+  if (size > 4096 || test::may_print_much(input)) return -1;
+  cuda::ring_reader ring(1);
+  input.copy(reinterpret_cast<char*>(ring.memory().words), size);
+  for (wire::u64 position = 0; position < size; position += wire::packet_alignment) {
+    ring.memory().words[wire::word_index(position)] = position ^ ring.initial_state().key;
+    ring.memory().marks[wire::page_index(position)] = wire::page_mark(position);
+  }
+
+  size_t unwritten = 0;
+  assembler lines([&](std::string_view text) { unwritten -= text.size(); });
+  record_list records;
+  const auto pass_on = [&] {
+    unwritten += records.all_text().size();
+    lines.add(records);
+    records.clear();
+  };
+  cuda::batch_renderer renderer;
+  for (cuda::claim taken; ring.take(taken); ring.release(taken)) {
+    renderer.render(ring, taken, records, pass_on);
+    pass_on();
+  }
+  lines.settle([](const block_id&) { return launch_state::finished; });
+  if (unwritten != 0) __builtin_trap();
+  return 0;
+}

@@ -1,0 +1,55 @@
+"""The preload is harmless to programs that use no GPU, and to other preloads."""
+
+import re
+import sys
+
+import pytest
+from harness import BUILD, GPU, LIBRARY, RUN, output, run
+
+OTHER = BUILD / "e2e/libother_preload.so"
+
+
+def test_no_thread_descriptor_or_library_is_added():
+    script = "ls /proc/$$/task | wc -l; ls /proc/$$/fd; grep -o '/.*so.*' /proc/$$/maps | sort -u"
+    plain, preloaded = (output(*run, "sh", "-c", script).split() for run in ([], [RUN]))
+    preloaded.remove(str(LIBRARY))
+    assert preloaded == plain
+
+
+def test_it_needs_only_libc_and_exports_only_hooks():
+    assert re.findall(r"NEEDED +(\S+)", output("objdump", "-p", LIBRARY)) == ["libc.so.6"]
+    exported = output("nm", "-Dj", "--defined-only", LIBRARY).split()
+    assert [name for name in exported if not re.match(r"(cu|cl|hip)[A-Z]", name)] == ["dlsym"]
+    core = BUILD / "lib/devprint/libdevprint-core.so"
+    assert "libstdc++" not in "".join(re.findall(r"NEEDED.*", output("objdump", "-p", core)))
+
+
+@pytest.mark.parametrize("handle", ["0", "-1", "libc.dlopen(None, 1)"])
+def test_a_probe_finds_no_gpu(handle):
+    script = f"""
+from ctypes import *
+libc = CDLL(None)
+libc.dlsym.restype = libc.dlopen.restype = c_void_p
+dlsym, dlerror = libc.dlsym, libc.dlerror
+for name in b"cuLaunchKernel", b"hipDeviceSynchronize", b"malloc":
+    print(bool(dlsym(c_void_p({handle}), name)), bool(dlerror()))
+"""
+    assert output(RUN, sys.executable, "-c", script) == "False True\nFalse True\nTrue False\n"
+
+
+@pytest.mark.parametrize("preloads", [f"{OTHER}:{LIBRARY}", f"{LIBRARY}:{OTHER}"])
+def test_other_preloads_keep_working(preloads):
+    result = run("sh", "-c", "echo ok", env={"LD_PRELOAD": preloads})
+    assert (result.stdout, result.stderr) == ("ok\n", "other: getppid\n")
+    if not GPU.is_dir():
+        pytest.skip("the CUDA backend is not built")
+    env = {"LD_PRELOAD": preloads, "LD_LIBRARY_PATH": BUILD / "simulated"}
+    result = run(GPU / "driver_api", "module_data", GPU / "module.cubin", env=env)
+    assert (result.stdout, result.stderr) == ("T0: ok\nT1: ok\n[synced]\n", "other: sync\n")
+
+
+def test_a_program_built_with_asan_starts(tmp_path):
+    (tmp_path / "main.c").write_text("int main(void) { return 7; }")
+    output("cc", "-fsanitize=address", "main.c", "-o", "main", cwd=tmp_path)
+    result = run(RUN, tmp_path / "main")
+    assert (result.returncode, result.stderr) == (7, "")

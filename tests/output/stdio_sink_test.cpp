@@ -1,0 +1,56 @@
+#include "output/stdio_sink.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <future>
+#include <utility>
+
+#include "support/catch.hpp"
+
+namespace devprint {
+namespace {
+
+// Points stdout at a pipe for the length of `work`, and returns what came through.
+template <class Work>
+std::string through_pipe(int flags, Work work) {
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0 || fcntl(ends[1], F_SETFL, flags) != 0) return "no pipe";
+  auto reader = std::async(std::launch::async, [&] {
+    std::string text;
+    std::array<char, 4096> buffer{};
+    for (ssize_t size = 0; (size = read(ends[0], buffer.data(), buffer.size())) > 0;)
+      text.append(buffer.data(), static_cast<size_t>(size));
+    close(ends[0]);
+    return text;
+  });
+  FILE* const original = std::exchange(stdout, fdopen(ends[1], "w"));
+  work();
+  fclose(std::exchange(stdout, original));
+  return reader.get();
+}
+
+TEST_CASE("device text follows what the host has buffered") {
+  CHECK(through_pipe(0, [] {
+          fputs("host\n", stdout);
+          write_to_stdio(stream::out, "device\n");
+          dprintf(fileno(stdout), "raw\n");
+        }) == "host\ndevice\nraw\n");
+}
+
+TEST_CASE("a non-blocking stdout loses nothing") {
+  const std::string text(1 << 20, 'x');
+  CHECK((through_pipe(O_NONBLOCK, [&] { write_to_stdio(stream::out, text); }) == text));
+}
+
+TEST_CASE("a host that holds stdout's lock while it waits for us does not hang") {
+  CHECK(through_pipe(0, [] {
+          flockfile(stdout);
+          std::async(std::launch::async, [] { write_to_stdio(stream::out, "device\n"); }).wait();
+          funlockfile(stdout);
+        }) == "device\n");
+}
+
+}  // namespace
+}  // namespace devprint
