@@ -1,4 +1,6 @@
 # The build tree has the installed layout: bin/, lib/ and lib/devprint/.
+add_compile_options(-fno-plt)
+
 add_library(devprint_output STATIC
   output/assembler.cpp
   output/notice.cpp

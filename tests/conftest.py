@@ -1,5 +1,7 @@
+import functools
+
 import pytest
-from harness import GPU, has_nvidia_gpu
+from harness import BUILD, GPU, SOURCE, has_nvidia_gpu, run
 
 
 @pytest.fixture
@@ -8,6 +10,21 @@ def nvidia():
         pytest.skip("the CUDA backend is not built")
     if not has_nvidia_gpu():
         pytest.skip("no NVIDIA GPU")
+
+
+@functools.cache
+def rocm_environment(version):
+    program = BUILD / f"hip/rocm{version}_flood"
+    if not program.exists() or run(program, 0, 1).returncode == 2:
+        pytest.skip(f"the tests do not know where this ROCm {version} has its formatter")
+    path = f"{SOURCE}/tests/support"
+    return {"ROCM_VERSION": version, "PYTHONPATH": path, "DEVPRINT_BUILD_DIR": BUILD}
+
+
+@pytest.fixture(params=[5, 6])
+def rocm(request):
+    """The environment of a script that imports tests/support/rocm.py, for each real runtime."""
+    return rocm_environment(request.param)
 
 
 def pytest_sessionfinish(session, exitstatus):

@@ -10,9 +10,11 @@ void* find_in_driver(const char* symbol);
 
 // The extra step lets cuda.h's macros give a function its version suffix first.
 #define DEVPRINT_QUOTE(symbol) #symbol
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is a declarator
 #define DEVPRINT_DRIVER(member, function) \
   decltype(&(function)) member =          \
       reinterpret_cast<decltype(&(function))>(find_in_driver(DEVPRINT_QUOTE(function)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct driver_api {
   DEVPRINT_DRIVER(error_name, cuGetErrorName);

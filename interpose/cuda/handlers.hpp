@@ -16,7 +16,7 @@ namespace devprint::cuda {
 // The stream that a call acts on: its stream argument, or else the default stream.
 template <class Real, class... Args>
 CUstream stream_of(const Real& real, Args... args) {
-  if (CUstream given = argument_of_type<CUstream>(args...)) return given;
+  if (auto given = argument_of_type<CUstream>(args...)) return given;
   return real.per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
@@ -158,10 +158,11 @@ void prepare_kernel_node(const Params& node) {
     if (node.type == CU_GRAPH_NODE_TYPE_KERNEL) prepare_kernel_node(node.kernel);
   } else if constexpr (std::is_same_v<Params, CUDA_KERNEL_NODE_PARAMS_v1>) {
     prepare_node(node.func, nullptr);
-  } else if (node.func != nullptr) {
-    prepare_node(node.func, nullptr);
   } else {
-    prepare_node(node.kern, node.ctx);
+    // The context counts only for a kernel that is not already a function.
+    const bool is_function = node.func != nullptr;
+    prepare_node(is_function ? static_cast<void*>(node.func) : node.kern,
+                 is_function ? nullptr : node.ctx);
   }
 }
 
@@ -194,14 +195,9 @@ CUresult destroy_stream(Real real, CUstream stream) {
 
 template <class Real, class Callback, class... Flags>
 CUresult add_callback(Real real, CUstream stream, Callback callback, void* data, Flags... flags) {
-  void* const wrapped =
-      wrap_callback({reinterpret_cast<void*>(callback), data}, stream_of(real, stream));
-  if (wrapped == nullptr) return real(stream, callback, data, flags...);
-  const CUresult result =
-      real(stream, argument_of_type<Callback>(&run_host_function, &run_stream_callback), wrapped,
-           flags...);
-  if (result != CUDA_SUCCESS) discard_callback(wrapped);
-  return result;
+  return enqueue_callback(
+      callback, data, [&] { return step_before_callback(stream_of(real, stream)); },
+      [&](Callback chosen, void* its_data) { return real(stream, chosen, its_data, flags...); });
 }
 
 template <class Real, class... Context>

@@ -35,7 +35,8 @@ void attach(void* /*function*/) {
 // The driver hands out the addresses that it exports, which tells us the version and variant.
 void wrap_driver_function(const char* name, void*& function) {
   for (const hook& each : table) {
-    if (each.symbol.starts_with(name) && find_in_driver(each.symbol.data()) == function) {
+    if (std::string_view(each.symbol).starts_with(name) &&
+        find_in_driver(each.symbol) == function) {
       function = each.wrap(function);
       return;
     }

@@ -77,7 +77,7 @@ void launch_ledger::forget_stream(const void* handle) {
   const auto found = std::ranges::find_if(streams_, has_handle);
   if (found == streams_.end()) return;
   if (found->id.kind == stream_id::sort::blocking) {
-    const stream_state gone = *found;
+    const stream_state gone = std::move(*found);  // adding a stream may move the others
     enqueue_on({gone.id.context, this, stream_id::sort::blocking}).after.include(gone.after);
   }
   std::erase_if(streams_, has_handle);
@@ -138,6 +138,28 @@ bool launch_ledger::has_unfinished(CUcontext context, ticket as_of) const {
 // The driver does not tell the host a launch's grid id. But a grid reports its shape, and ids rise
 // by at least one with each launch, which leaves each grid a short range of launches that it can
 // be.
+// Empty if they do not match up, as when a graph or a kernel has launched grids.
+std::vector<std::span<const launch_ledger::launch>> launch_ledger::match_in_order(
+    std::span<const launch> launches, const grid_census& seen) {
+  if (std::ranges::any_of(launches, [](const launch& each) { return !each.shape; })) return {};
+  const auto fits = [&](size_t at, size_t grid) {
+    return launches[at].could_be(seen.grids[grid]) &&
+           launches[at].lowest_grid <= seen.grids[grid].id;
+  };
+  // Each grid as early as possible, and then each as late as possible.
+  std::vector<size_t> first(seen.grids.size());
+  for (size_t grid = 0, at = 0; grid < first.size(); first[grid++] = at++) {
+    while (at < launches.size() && !fits(at, grid)) ++at;
+    if (at == launches.size()) return {};
+  }
+  std::vector<std::span<const launch>> ranges(first.size());
+  for (size_t grid = first.size(), end = launches.size(); grid > 0; --grid, --end) {
+    while (!fits(end - 1, grid - 1)) --end;
+    ranges[grid - 1] = launches.first(end).subspan(first[grid - 1]);
+  }
+  return ranges;
+}
+
 verdict launch_ledger::judge(CUcontext context, const grid_census& seen, ticket as_of) const {
   verdict result;
   if (!has_unfinished(context, as_of)) {
@@ -148,29 +170,12 @@ verdict launch_ledger::judge(CUcontext context, const grid_census& seen, ticket 
   std::ranges::copy_if(launches_, std::back_inserter(mine),
                        [&](const launch& each) { return each.context == context; });
 
-  // Match grids to launches in order, as early as possible and then as late as possible.
-  const size_t count = seen.grids.size();
-  std::vector<size_t> first(count);
-  std::vector<size_t> end(count);
-  bool ordered =
-      in_driver_order_ && seen.complete &&
-      std::ranges::all_of(mine, [](const launch& each) { return each.shape.has_value(); });
-  const auto fits = [&](size_t at, size_t grid) {
-    return mine[at].could_be(seen.grids[grid]) && mine[at].lowest_grid <= seen.grids[grid].id;
-  };
-  for (size_t grid = 0, at = 0; ordered && grid < count; first[grid++] = at++) {
-    while (at < mine.size() && !fits(at, grid)) ++at;
-    ordered = at < mine.size();  // not so for a grid that a kernel launched
-  }
-  for (size_t grid = count, at = mine.size(); ordered && grid > 0; end[--grid] = at--) {
-    while (!fits(at - 1, grid - 1)) --at;
-  }
-
-  for (size_t grid = 0; grid < count; ++grid) {
+  const bool ordered = in_driver_order_ && seen.complete;
+  const auto ranges = ordered ? match_in_order(mine, seen) : std::vector<std::span<const launch>>();
+  for (size_t grid = 0; grid < seen.grids.size(); ++grid) {
     bool may_be_finished = false;
     bool may_be_running = false;
-    for (const launch& each :
-         ordered ? std::span(mine).first(end[grid]).subspan(first[grid]) : std::span(mine)) {
+    for (const launch& each : ranges.empty() ? mine : ranges[grid]) {
       if (each.could_be(seen.grids[grid]))
         (each.proved <= as_of ? may_be_finished : may_be_running) = true;
     }

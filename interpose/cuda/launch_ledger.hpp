@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -99,6 +100,8 @@ class launch_ledger {
     [[nodiscard]] bool could_be(const grid_census::grid& grid) const;
   };
 
+  static std::vector<std::span<const launch>> match_in_order(std::span<const launch> launches,
+                                                             const grid_census& seen);
   stream_state& enqueue_on(const stream_id& stream);
   void finish(const clock& covered, ticket before);
   void prove(launch& finished);

@@ -1,7 +1,5 @@
 #include "cuda/streams.hpp"
 
-#include <map>
-
 #include "cuda/session.hpp"
 #include "output/notice.hpp"
 #include "output/stdio_sink.hpp"
@@ -48,34 +46,6 @@ void update_stream(CUstream stream, Update update) {
 
 void deliver_if_fault(CUresult result) {
   if (is_fault(result)) guarded([] { output().deliver_faulted(current_context()); });
-}
-
-struct wrapped_callback {
-  stream_callback original;
-  std::optional<stream_id> stream;  // none in a graph, which may run it any number of times
-  launch_ledger::ticket before = 0;
-};
-
-// One for each callback that graphs have captured, however often.
-struct captured_callbacks {
-  std::mutex mutex;
-  std::map<std::pair<void*, void*>, wrapped_callback> known;
-};
-
-stream_callback deliver_before(void* wrapped, CUresult status) {
-  const wrapped_callback callback = *static_cast<wrapped_callback*>(wrapped);
-  guarded([&] {
-    if (callback.stream && status == CUDA_SUCCESS) {
-      output().with_ledger([&](launch_ledger& ledger) {
-        ledger.stream_finished(*callback.stream, callback.before);
-      });
-      output().deliver_finished();
-    } else {
-      output().deliver_arrived();
-    }
-  });
-  discard_callback(wrapped);
-  return callback.original;
 }
 
 }  // namespace
@@ -215,38 +185,16 @@ CUresult wait_watch::stream_maybe_done(CUresult result, CUstream stream) {
   return result;
 }
 
-void* wrap_callback(stream_callback original, CUstream stream) {
-  wrapped_callback* wrapped = nullptr;
-  guarded([&] {
-    if (original.function == nullptr || !output().has_rings()) return;
-    if (const auto id = identify(stream)) {
-      wrapped = new wrapped_callback{
-          original, id, output().with_ledger([](launch_ledger& ledger) { return ledger.now(); })};
-      return;
-    }
-    auto& captured = process_local<captured_callbacks>();
-    const std::lock_guard lock(captured.mutex);
-    wrapped = &captured.known
-                   .try_emplace({original.function, original.data},
-                                wrapped_callback{original, std::nullopt})
-                   .first->second;
-  });
-  return wrapped;
-}
-
-void discard_callback(void* wrapped) {
-  const auto* callback = static_cast<wrapped_callback*>(wrapped);
-  if (callback->stream) delete callback;
-}
-
-void run_host_function(void* wrapped) {
-  const stream_callback original = deliver_before(wrapped, CUDA_SUCCESS);
-  reinterpret_cast<CUhostFn>(original.function)(original.data);
-}
-
-void run_stream_callback(CUstream stream, CUresult status, void* wrapped) {
-  const stream_callback original = deliver_before(wrapped, status);
-  reinterpret_cast<CUstreamCallback>(original.function)(stream, status, original.data);
+callback_step step_before_callback(CUstream stream) {
+  if (!output().has_rings()) return {};
+  const auto id = identify(stream);
+  if (!id) return {[](bool) { output().deliver_arrived(); }, true};
+  const auto before = output().with_ledger([](launch_ledger& ledger) { return ledger.now(); });
+  return {[queue = *id, before](bool succeeded) {
+    if (!succeeded) return output().deliver_faulted(queue.context);
+    output().with_ledger([&](launch_ledger& ledger) { ledger.stream_finished(queue, before); });
+    output().deliver_finished();
+  }};
 }
 
 }  // namespace devprint::cuda

@@ -5,6 +5,7 @@
 
 #include "cuda/driver.hpp"
 #include "cuda/launch_ledger.hpp"
+#include "hooks/callback.hpp"
 
 namespace devprint::cuda {
 
@@ -51,17 +52,7 @@ class wait_watch {
   std::optional<launch_ledger::ticket> before_;  // none if no launch is outstanding
 };
 
-// A stream callback tells the host that earlier kernels have finished, so their text goes first.
-// Both callback types take their user data last.
-struct stream_callback {
-  void* function;
-  void* data;
-};
-
-// Returns the user data for run_host_function or run_stream_callback; null if none is needed.
-void* wrap_callback(stream_callback original, CUstream stream);
-void discard_callback(void* wrapped);
-void run_host_function(void* wrapped);
-void run_stream_callback(CUstream stream, CUresult status, void* wrapped);
+// What must precede a callback that is now being queued on `stream`.
+callback_step step_before_callback(CUstream stream);
 
 }  // namespace devprint::cuda

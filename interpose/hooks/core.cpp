@@ -20,7 +20,7 @@ extern "C" void* devprint_wrap(const char* symbol, void* real) {
   };
   for (const backend* each : backends) {
     for (const devprint::hook& hook : each->hooks) {
-      if (hook.symbol != symbol) continue;
+      if (std::string_view(hook.symbol) != symbol) continue;
       devprint::guarded([&] { each->attach(real); });
       return hook.wrap(real);
     }

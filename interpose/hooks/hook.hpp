@@ -12,7 +12,7 @@
 namespace devprint {
 
 struct hook {
-  std::string_view symbol;  // null-terminated
+  const char* symbol;
   // Returns a function of the same type that runs the hook around `real`.
   void* (*wrap)(void* real);
 };
@@ -84,7 +84,7 @@ class wrappers<Result (*)(Args...), Handler> {
 };
 
 template <class Function, class Handler>
-constexpr hook make_hook(std::string_view symbol, Handler /*handler*/) {
+constexpr hook make_hook(const char* symbol, Handler /*handler*/) {
   return {symbol, wrappers<Function, Handler>::wrap};
 }
 

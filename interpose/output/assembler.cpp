@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <utility>
 
 namespace devprint {
 namespace {
@@ -279,7 +280,7 @@ bool assembler::choose_lines_to_join() {
     if (owner.joins_lines || owner.oldest_open() > log_.end() - 2 * quarter) continue;
     const auto is_open = [](const block::open_line& line) { return line.first != never; };
     owner.joins_lines =
-        static_cast<size_t>(std::ranges::count_if(owner.open, is_open)) == owner.held_lines;
+        std::cmp_equal(std::ranges::count_if(owner.open, is_open), owner.held_lines);
     any = any || owner.joins_lines;
   }
   return any;

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <stdio_ext.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -60,7 +61,8 @@ class stream_lock {
 
 void write_all(int descriptor, std::string_view text) {
   while (!text.empty()) {
-    const ssize_t written = write(descriptor, text.data(), text.size());
+    // Unlike write(), this is no cancellation point, which makes it cheaper too.
+    const ssize_t written = syscall(SYS_write, descriptor, text.data(), text.size());
     if (written >= 0) {
       text.remove_prefix(static_cast<size_t>(written));
     } else if (errno == EAGAIN) {

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import GPU, RUN, output, run
+from harness import GPU, RUN, has_nvidia_gpu, output, run
 
 FLOOD = 4_000_000
 STYLES = ["string", "exponent", "hex", "padded", "calls", "mixed", "row"]
@@ -130,6 +130,9 @@ def main() -> None:
     by_name = {group.__name__: group for group in GROUPS}
     if unknown := set(sys.argv[1:]) - set(by_name):
         sys.exit(f"unknown group {unknown.pop()}; choose from {', '.join(by_name)}")
+    if not has_nvidia_gpu():
+        print("CUDA benchmarks skipped: no NVIDIA GPU")
+        return
     query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
     print(subprocess.run(query, check=True, capture_output=True, text=True).stdout)
     print("| Benchmark | Stock | devprint | Result | Target |\n|---|---|---|---|---|")

@@ -1,4 +1,4 @@
-"""Text is written before the call that waits for its kernel returns, and no other launch's is cut."""
+"""Text is written before the wait for its kernel returns, and no other launch is cut short."""
 
 from collections import Counter
 

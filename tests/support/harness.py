@@ -68,3 +68,8 @@ def has_nvidia_gpu() -> bool:
         return bool(ctypes.CDLL("libcuda.so.1").cuInit(0) == 0)
     except OSError:
         return False
+
+
+def has_amd_gpu() -> bool:
+    nodes = Path("/sys/class/kfd/kfd/topology/nodes").glob("*/gpu_id")
+    return Path("/dev/kfd").exists() and any(int(node.read_text()) for node in nodes)

@@ -9,7 +9,7 @@
 // NVRTC has none.
 #pragma once
 
-#if defined(__CUDACC__)
+#ifdef __CUDACC__
 #define DEVPRINT_INLINE __host__ __device__ __forceinline__
 #else
 #define DEVPRINT_INLINE inline

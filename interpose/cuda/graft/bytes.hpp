@@ -1,6 +1,8 @@
 // Bounds-checked access to the bytes of a module.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstring>
 #include <stdexcept>
 #include <string>
@@ -24,9 +26,9 @@ inline std::string_view slice(std::string_view bytes, size_t offset, size_t size
 
 template <class T>
 T read_at(std::string_view bytes, size_t offset) {
-  T value{};
-  std::memcpy(&value, slice(bytes, offset, sizeof value).data(), sizeof value);
-  return value;
+  std::array<char, sizeof(T)> raw{};
+  slice(bytes, offset, raw.size()).copy(raw.data(), raw.size());
+  return std::bit_cast<T>(raw);
 }
 
 template <class T>

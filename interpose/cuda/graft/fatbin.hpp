@@ -13,7 +13,7 @@ namespace devprint::cuda {
 constexpr uint32_t fatbin_magic = 0xBA55ED50;
 
 struct fatbin_entry {
-  enum class code : uint16_t { ptx = 1, cubin = 2 };
+  enum class code : uint16_t { ptx = 1, cubin = 2 };  // NOLINT(performance-enum-size): as stored
 
   code kind;
   unsigned architecture;

@@ -21,7 +21,8 @@ constexpr std::array tested_architectures = {90U};
 
 // Stops at the first difference, so it does not read past the end of a short text.
 bool has_magic(const void* image, uint32_t magic) {
-  return std::strncmp(static_cast<const char*>(image), bytes_of(magic).data(), sizeof magic) == 0;
+  return std::strncmp(static_cast<const char*>(image), reinterpret_cast<const char*>(&magic),
+                      sizeof magic) == 0;
 }
 
 void require_permission(const graft_target& target) {

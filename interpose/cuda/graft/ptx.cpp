@@ -83,7 +83,8 @@ void read_kernel(lexer& tokens, outline& result) {
     if (token == "call" || token.starts_with("call.")) found.calls = true;
     if (token == "vprintf") result.vprintf_names.push_back(token);
     if (token == ".pragma" && depth == 0) tokens.next();  // its semicolon ends no declaration
-    if ((token == "}" && --depth == 0) || (token == ";" && depth == 0)) break;
+    if (token == "}") --depth;
+    if (depth == 0 && (token == "}" || token == ";")) break;
   }
   if (!found.body.empty()) result.kernels.push_back(found);
 }
@@ -128,12 +129,12 @@ class text_edits {
   std::string apply(std::string_view text) {
     std::ranges::sort(edits_, {}, [](const edit& each) { return each.old_text.data(); });
     std::string result;
-    const char* copied = text.data();
+    auto copied = text.begin();
     for (const edit& each : edits_) {
-      result.append(copied, each.old_text.data()).append(each.new_text);
-      copied = each.old_text.data() + each.old_text.size();
+      result.append(copied, each.old_text.begin()).append(each.new_text);
+      copied = each.old_text.end();
     }
-    return result.append(copied, text.data() + text.size());
+    return result.append(copied, text.end());
   }
 
  private:

@@ -11,7 +11,7 @@
 #include <devprint/detail/printf_encoder.hpp>
 #include <devprint/wire.hpp>
 
-#if defined(__CUDACC__)
+#ifdef __CUDACC__
 #define DEVPRINT_DEVICE __device__ __forceinline__
 #define DEVPRINT_KEEP_LOOP _Pragma("unroll 1")
 #else

@@ -1,0 +1,36 @@
+"""Times ROCm's real formatter into a pipe, at one write a line. It needs no GPU."""
+
+import statistics
+
+from harness import BUILD, RUN, run
+
+
+def seconds(version: int, lines: int, *launcher: object) -> float:
+    program = BUILD / f"hip/rocm{version}_flood"
+    result = run("sh", "-c", '"$@" | wc -l', "sh", *launcher, program, lines, 1, timeout=300)
+    assert int(result.stdout) == lines, result
+    return float(result.stderr)
+
+
+def main() -> None:
+    print(
+        "| ROCm | Lines | stdbuf -oL | devprint | Throughput (target 0.9x) |\n|---|---|---|---|---|"
+    )
+    for version in (5, 6):
+        program = BUILD / f"hip/rocm{version}_flood"
+        if not program.exists() or run(program, 0, 1).returncode == 2:
+            print(f"| {version} | skipped: not the build that the tests know | | | |")
+            continue
+        for lines in (1000, 1_000_000):
+            pairs = [
+                (seconds(version, lines, "stdbuf", "-oL"), seconds(version, lines, RUN))
+                for _ in range(7)
+            ]
+            peer, ours = map(statistics.median, zip(*pairs, strict=True))
+            print(
+                f"| {version} | {lines:,} | {peer * 1e3:.4g} ms | {ours * 1e3:.4g} ms | {peer / ours:.2f}x |"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+# For each real ROCm runtime that is installed: a library and a program that drive its formatter.
+# The offsets hold for one build of each; the tests skip on any other.
+function(rocm_driver version runtime)
+  if(NOT EXISTS "${runtime}")
+    return()
+  endif()
+  add_library(rocm${version} SHARED rocm_driver.cpp)
+  target_compile_definitions(rocm${version} PRIVATE ${ARGN})
+  target_link_libraries(rocm${version} PRIVATE "${runtime}" Threads::Threads ${CMAKE_DL_LIBS})
+  add_executable(rocm${version}_flood rocm_flood.cpp)
+  target_link_libraries(rocm${version}_flood PRIVATE rocm${version})
+  # A runtime from conda needs the newer libstdc++ that lies beside it.
+  get_filename_component(beside "${runtime}" DIRECTORY)
+  target_link_options(rocm${version}_flood PRIVATE
+    LINKER:--allow-shlib-undefined "LINKER:-rpath,${beside}")
+  set_target_properties(rocm${version} rocm${version}_flood PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/hip"
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/hip")
+endfunction()
+
+# Debian's 5.2.3-8, and conda-forge's 6.3.3 build hecca717_2.
+rocm_driver(5 /usr/lib/x86_64-linux-gnu/libamdhip64.so.5
+  HOSTCALL_OFFSET=0x3ba6d0 HOSTCALL_CODE=0x5441554156415741 BUFFERED_OFFSET=0)
+rocm_driver(6 "${PROJECT_SOURCE_DIR}/.deps/rocm/lib/libamdhip64.so.6"
+  HOSTCALL_OFFSET=0x42c8e0 HOSTCALL_CODE=0x48fb89480e8b4853 BUFFERED_OFFSET=0x42d410)
+
+add_library(other_hip MODULE other_hip.cpp)
+set_target_properties(other_hip PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/hip")
+
+file(WRITE "${PROJECT_BINARY_DIR}/lint/hip/compile_flags.txt"
+  "-xhip\n--cuda-host-only\n--rocm-path=${DEVPRINT_HIP_INCLUDE_DIR}/..\n-nogpulib\n-std=c++17\n"
+  "-D__AMDGCN_WAVEFRONT_SIZE=64\n")
