@@ -42,6 +42,7 @@ endforeach()
 
 add_subdirectory(formatter)
 add_subdirectory(interpose)
+add_subdirectory(python)
 include(cmake/install.cmake)
 
 if(BUILD_TESTING)

@@ -20,7 +20,8 @@ function(devprint_unit_tests name library)
 endfunction()
 
 devprint_unit_tests(core_tests devprint_tap
-  formatter/printf_test.cpp output/assembler_test.cpp output/stdio_sink_test.cpp)
+  formatter/printf_test.cpp output/assembler_test.cpp output/backlog_test.cpp
+  output/stdio_sink_test.cpp)
 add_subdirectory(e2e)
 add_subdirectory(fuzz)
 foreach(backend IN LISTS DEVPRINT_BACKENDS)

@@ -17,7 +17,7 @@ def rocm_environment(version):
     program = BUILD / f"hip/rocm{version}_flood"
     if not program.exists() or run(program, 0, 1).returncode == 2:
         pytest.skip(f"the tests do not know where this ROCm {version} has its formatter")
-    path = f"{SOURCE}/tests/support"
+    path = f"{SOURCE}/tests/support:{BUILD}/python"
     return {"ROCM_VERSION": version, "PYTHONPATH": path, "DEVPRINT_BUILD_DIR": BUILD}
 
 
@@ -25,6 +25,14 @@ def rocm_environment(version):
 def rocm(request):
     """The environment of a script that imports tests/support/rocm.py, for each real runtime."""
     return rocm_environment(request.param)
+
+
+@pytest.fixture
+def newest_rocm():
+    if not (BUILD / "hip/rocm6_flood").exists():
+        return rocm_environment(5)
+    # As in a conda environment: pyzmq would otherwise load a libstdc++ too old for this runtime.
+    return rocm_environment(6) | {"LD_LIBRARY_PATH": SOURCE / ".deps/rocm/lib"}
 
 
 def pytest_sessionfinish(session, exitstatus):

@@ -174,6 +174,11 @@ bool delivery::outwait(CUcontext context) {
   return true;
 }
 
+void delivery::outwait_all() {
+  const auto all = rings();
+  for (const ring_pointer& ring : *all) outwait(ring->context());
+}
+
 void delivery::finish_for_exit() {
   if (drain::is_working_on_this_thread()) return;
   const auto all = rings();

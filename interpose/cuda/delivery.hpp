@@ -49,6 +49,8 @@ class delivery {
   // running after 2 s of silence, or 10 s in all.
   bool outwait(CUcontext context);
 
+  void outwait_all();
+
   // outwait() for every context, with a notice for kernels that are left running.
   void finish_for_exit();
 

@@ -9,6 +9,7 @@
 #include "cuda/session.hpp"
 #include "cuda/streams.hpp"
 #include "hooks/hook.hpp"
+#include "output/host_order.hpp"
 #include "output/notice.hpp"
 
 namespace devprint::cuda {
@@ -237,6 +238,7 @@ CUresult destroy_context(Real real, CUcontext context) {
   guarded([&] { current_session().output().outwait(context); });
   const CUresult result = real(context);
   if (result == CUDA_SUCCESS) guarded([&] { current_session().forget_context(context); });
+  after_wait();
   return result;
 }
 
@@ -256,6 +258,7 @@ CUresult release_device(Real real, CUdevice device) {
   int active = 1;
   if (context != nullptr) driver().primary_state(device, &flags, &active);
   if (active == 0) guarded([&] { current_session().forget_context(context); });
+  after_wait();
   return result;
 }
 

@@ -3,6 +3,7 @@
 
 #include "cuda/handlers.hpp"
 #include "hooks/backend.hpp"
+#include "hooks/real_dlsym.hpp"
 #include "hooks/tap.hpp"
 
 namespace devprint::cuda {
@@ -30,6 +31,21 @@ void attach(void* /*function*/) {
   if (const void* inside = find_in_driver("cuInit")) tap_library<driver_text>(inside);
 }
 
+constexpr const char* library = "libcuda.so";
+
+void flush(bool wait) {
+  if (wait) current_session().output().outwait_all();
+  current_session().output().deliver_arrived();
+}
+
+const char* missed() {
+  CUcontext context = nullptr;
+  void* const loaded = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (loaded == nullptr || driver().current_context(&context) != CUDA_SUCCESS) return nullptr;
+  return "CUDA has already started, so kernels loaded before now keep the driver's printf, which "
+         "can interleave and drop lines";
+}
+
 }  // namespace
 
 // The driver hands out the addresses that it exports, which tells us the version and variant.
@@ -43,6 +59,7 @@ void wrap_driver_function(const char* name, void*& function) {
   }
 }
 
-extern const backend definition = {table, attach};
+extern const backend definition = {
+    .hooks = table, .attach = attach, .library = library, .flush = flush, .missed = missed};
 
 }  // namespace devprint::cuda

@@ -53,7 +53,9 @@ void session::bind(const printing_module& loaded, CUcontext context) {
   check(found, "set up device output");
   auto ring = delivery_.ring_of(context);
   if (ring == nullptr) {
-    ring = std::make_shared<context_ring>(context, process_local<pipeline>().new_source());
+    CUdevice device = origin_run::unknown;
+    driver().context_device(&device);
+    ring = std::make_shared<context_ring>(context, process_local<pipeline>().new_source(device));
     delivery_.add_ring(ring);
   }
   ring->bind(global);

@@ -1,8 +1,8 @@
 #include "cuda/streams.hpp"
 
 #include "cuda/session.hpp"
+#include "output/host_order.hpp"
 #include "output/notice.hpp"
-#include "output/stdio_sink.hpp"
 
 namespace devprint::cuda {
 namespace {
@@ -59,6 +59,7 @@ launch_watch::launch_watch(CUfunction function, CUstream stream, std::optional<u
     CUcontext context = id ? id->context : current_context();
     if (context == nullptr) return;
     state.prepare(*loaded, context);
+    if (id) before_launch();
     if (id && loaded->is_grafted()) begin(*id, shape);
   });
 }
@@ -67,13 +68,12 @@ launch_watch::launch_watch(CUstream stream) {
   guarded([&] {
     if (!current_session().modules().is_in_use()) return;
     const auto id = identify(stream);
+    if (id) before_launch();
     if (id && output().ring_of(id->context) != nullptr) begin(*id, std::nullopt);
   });
 }
 
-// The sink flushes the host's text before ours too, but by then the host may have printed more.
 void launch_watch::begin(const stream_id& stream, std::optional<uint32_t> shape) {
-  flush_host_output();
   current_session().arm_exit_handler();
   stream_ = stream;
   ticket_ = output().begin_launch(stream, shape);
@@ -140,6 +140,7 @@ CUresult wait_watch::conclude(CUresult result, Prove prove) {
     });
   }
   deliver_if_fault(result);
+  after_wait();
   return result;
 }
 
@@ -166,8 +167,8 @@ CUresult wait_watch::event_done(CUresult result, CUevent event) {
 
 CUresult wait_watch::stream_maybe_done(CUresult result, CUstream stream) {
   deliver_if_fault(result);
-  if (!before_ || result != CUDA_SUCCESS) return result;
   guarded([&] {
+    if (!before_ || result != CUDA_SUCCESS) return;
     // A query would break a capture, even one on a stream that the legacy stream only waits for.
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
     if (!output().has_undelivered_text() ||
@@ -182,6 +183,7 @@ CUresult wait_watch::stream_maybe_done(CUresult result, CUstream stream) {
       output().deliver_arrived();
     }
   });
+  after_wait();
   return result;
 }
 

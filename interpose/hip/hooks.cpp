@@ -5,7 +5,7 @@
 #include "hooks/backend.hpp"
 #include "hooks/callback.hpp"
 #include "hooks/real_dlsym.hpp"
-#include "output/stdio_sink.hpp"
+#include "output/host_order.hpp"
 
 namespace devprint::hip {
 namespace {
@@ -21,14 +21,16 @@ hipError_t get_proc_address(Real real, const char* name, void** function, Rest..
 
 template <class Real, class... Args>
 hipError_t launch(Real real, Args... args) {
-  guarded(flush_host_output);
+  guarded(before_launch);
   return real(args...);
 }
 
 template <class Real, class... Args>
 hipError_t wait(Real real, Args... args) {
   const hipError_t result = real(args...);
-  if (result != hipErrorNotReady) guarded(write_fragments);
+  if (result == hipErrorNotReady) return result;
+  guarded(write_fragments);
+  after_wait();
   return result;
 }
 
@@ -79,6 +81,11 @@ void wrap_runtime_function(std::string_view name, void*& function) {
 
 }  // namespace
 
-extern const backend definition = {table, [](void* /*function*/) { tap_formatter(); }};
+extern const backend definition = {
+    .hooks = table,
+    .attach = [](void* /*function*/) { tap_formatter(); },
+    .library = "libamdhip64",
+    .flush = [](bool /*wait*/) { write_fragments(); },
+};
 
 }  // namespace devprint::hip

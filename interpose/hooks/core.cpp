@@ -1,8 +1,11 @@
-// The core library's entry point.
+// The core library's entry points.
+#include "hooks/core.hpp"
+
 #include <initializer_list>
 
 #include "hooks/backend.hpp"
-#include "hooks/core.hpp"
+#include "hooks/late_attach.hpp"
+#include "output/python/bridge.hpp"
 
 #define DEVPRINT_BACKEND(name)     \
   namespace devprint::name {       \
@@ -11,19 +14,48 @@
 #include "backends.def"
 #undef DEVPRINT_BACKEND
 
-extern "C" void* devprint_wrap(const char* symbol, void* real) {
-  using devprint::backend;
-  const std::initializer_list<const backend*> backends = {
-#define DEVPRINT_BACKEND(name) &devprint::name::definition,
+namespace devprint {
+namespace {
+
+#define DEVPRINT_BACKEND(name) &name::definition,
+constexpr std::initializer_list<const backend*> backends = {
 #include "backends.def"
+};
 #undef DEVPRINT_BACKEND
-  };
+
+void* wrap(const char* symbol, void* real) {
   for (const backend* each : backends) {
-    for (const devprint::hook& hook : each->hooks) {
-      if (std::string_view(hook.symbol) != symbol) continue;
-      devprint::guarded([&] { each->attach(real); });
-      return hook.wrap(real);
+    for (const hook& row : each->hooks) {
+      if (std::string_view(row.symbol) != symbol) continue;
+      guarded([&] { each->attach(real); });
+      return row.wrap(real);
     }
   }
   return real;
 }
+
+const char* start_python(bool attached_late) {
+  python::follow_streams();
+  for (const backend* each : backends) {
+    const char* const missed = attached_late && each->missed != nullptr ? each->missed() : nullptr;
+    if (missed != nullptr) return missed;
+  }
+  return "";
+}
+
+void flush(bool wait) {
+  for (const backend* each : backends) {
+    if (each->flush != nullptr) guarded([&] { each->flush(wait); });
+  }
+}
+
+}  // namespace
+}  // namespace devprint
+
+const devprint::core_api devprint_core = {
+    .wrap = devprint::wrap,
+    .attach_late =
+        [](void* dlsym_entry) { return devprint::attach_late(devprint::backends, dlsym_entry); },
+    .start_python = devprint::start_python,
+    .flush = devprint::flush,
+};

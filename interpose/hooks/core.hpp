@@ -1,5 +1,18 @@
-// The one function that the core library exports to the preload.
+// What the core library exports to the preload.
 #pragma once
 
-// Returns what to call in place of `real`, a runtime's function named `symbol`.
-extern "C" [[gnu::visibility("default")]] void* devprint_wrap(const char* symbol, void* real);
+namespace devprint {
+
+struct core_api {
+  // Returns what to call in place of `real`, a runtime's function named `symbol`.
+  void* (*wrap)(const char* symbol, void* real);
+  // See late_attach.hpp.
+  auto (*attach_late)(void* dlsym_entry) -> void (*)();
+  // See python_api.hpp.
+  const char* (*start_python)(bool attached_late);
+  void (*flush)(bool wait);
+};
+
+}  // namespace devprint
+
+extern "C" [[gnu::visibility("default")]] const devprint::core_api devprint_core;

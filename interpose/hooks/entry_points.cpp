@@ -51,6 +51,9 @@ asm(R"(
     endbr64
     devprint_jump_via devprint_bind, r11
 
+  .globl devprint_dlsym
+  .hidden devprint_dlsym
+  devprint_dlsym:
   devprint_function dlsym
     devprint_jump_via devprint_choose_dlsym, rdi
     .size dlsym, . - dlsym

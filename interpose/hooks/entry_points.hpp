@@ -20,6 +20,9 @@ std::span<entry_point> entry_points();
 
 extern "C" {
 
+// Our dlsym, under a name that cannot bind to libc's.
+[[gnu::visibility("hidden")]] void* devprint_dlsym(void* handle, const char* symbol);
+
 // Returns the function to run for a call through `entry`.
 void* devprint_bind(devprint::entry_point* entry);
 

@@ -11,6 +11,7 @@
 
 #include "hooks/core.hpp"
 #include "hooks/entry_points.hpp"
+#include "hooks/python_api.hpp"
 
 namespace devprint {
 namespace {
@@ -48,27 +49,32 @@ void* open_core() {
   return dlopen(file.data(), RTLD_NOW | RTLD_LOCAL);
 }
 
-void* leave_unwrapped(const char* /*symbol*/, void* real) { return real; }
-
 // Takes no lock, which could deadlock against the loader's: racing threads open the same library.
-void* wrap(const char* symbol, void* real) {
-  static decltype(&devprint_wrap) cached = nullptr;
-  auto wrapper = __atomic_load_n(&cached, __ATOMIC_ACQUIRE);
-  if (wrapper == nullptr) {
-    const int saved = errno;
-    if (void* core = open_core())
-      wrapper = reinterpret_cast<decltype(wrapper)>(real_dlsym()(core, "devprint_wrap"));
-    if (wrapper == nullptr) {
-      const char* cause = dlerror();  // NOLINT(concurrency-mt-unsafe): it is per thread in glibc
-      std::fprintf(stderr, "devprint: inactive: %s\n",
-                   cause != nullptr ? cause : "cannot find " DEVPRINT_CORE_PATH);
-      wrapper = leave_unwrapped;
-    }
-    __atomic_store_n(&cached, wrapper, __ATOMIC_RELEASE);
-    errno = saved;
+const core_api* core() {
+  static const core_api* cached = nullptr;
+  static bool failed = false;
+  const core_api* found = __atomic_load_n(&cached, __ATOMIC_ACQUIRE);
+  if (found != nullptr || __atomic_load_n(&failed, __ATOMIC_RELAXED)) return found;
+  const int saved = errno;
+  if (void* library = open_core())
+    found = static_cast<const core_api*>(real_dlsym()(library, "devprint_core"));
+  if (found == nullptr) {
+    const char* cause = dlerror();  // NOLINT(concurrency-mt-unsafe): it is per thread in glibc
+    std::fprintf(stderr, "devprint: inactive: %s\n",
+                 cause != nullptr ? cause : "cannot find " DEVPRINT_CORE_PATH);
+    __atomic_store_n(&failed, true, __ATOMIC_RELAXED);
   }
-  return wrapper(symbol, real);
+  __atomic_store_n(&cached, found, __ATOMIC_RELEASE);
+  errno = saved;
+  return found;
 }
+
+void* wrap(const char* symbol, void* real) {
+  return core() != nullptr ? core()->wrap(symbol, real) : real;
+}
+
+// Set if this library was not preloaded, and has been put in place by attach_late().
+void (*redirect_new_libraries)() = nullptr;
 
 // The name of the `index`th object loaded after this one. dlopen must not be called from within
 // dl_iterate_phdr, which takes the loader's locks in the other order.
@@ -150,9 +156,27 @@ void* devprint_bind(devprint::entry_point* entry) {
 }
 
 devprint::dlsym_function devprint_choose_dlsym(void* handle, const char* symbol) {
+  const auto catch_up = __atomic_load_n(&devprint::redirect_new_libraries, __ATOMIC_ACQUIRE);
+  if (catch_up != nullptr) catch_up();
   if (!devprint::is_hooked(symbol)) return devprint::real_dlsym();
   if (handle != RTLD_DEFAULT && handle != RTLD_NEXT) return devprint::find_and_wrap;
+  if (catch_up != nullptr) return devprint::real_dlsym();
   // These find our export by themselves, which must not look like a GPU where there is none.
   return devprint::find_provider(symbol) != nullptr ? devprint::real_dlsym()
                                                     : devprint::find_nothing;
+}
+
+const char* devprint_python_start(bool preloaded) {
+  const devprint::core_api* const core = devprint::core();
+  if (core == nullptr) return nullptr;
+  const bool attaches = !preloaded && devprint::redirect_new_libraries == nullptr;
+  if (attaches) {
+    __atomic_store_n(&devprint::redirect_new_libraries,
+                     core->attach_late(reinterpret_cast<void*>(devprint_dlsym)), __ATOMIC_RELEASE);
+  }
+  return core->start_python(attaches);
+}
+
+void devprint_python_flush(bool wait) {
+  if (const devprint::core_api* core = devprint::core()) core->flush(wait);
 }

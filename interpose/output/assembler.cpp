@@ -53,7 +53,7 @@ void assembler::add(const record_list& records) {
   if (all.empty()) return;
   const bool too_long_to_hold = all.size() > memory_cap_;
   if (too_long_to_hold) settle([](const block_id&) { return launch_state::finished; });
-  if (too_long_to_hold || (!holds_lines() && records.all_end_lines())) return write_(all);
+  if (too_long_to_hold || (!holds_lines() && records.all_end_lines())) return pass(records);
 
   const char* const stored = log_.store(all);
   records.visit(
@@ -65,6 +65,17 @@ void assembler::add(const record_list& records) {
   release_ready_front();
   if (memory() > memory_cap_) relieve_memory();
   flush();
+}
+
+void assembler::pass(const record_list& records) {
+  if (records.all_text().empty()) return;
+  if (observe_) {
+    block_id id;
+    records.visit(
+        [&](const block_id& next) { id = next; },
+        [&](uint32_t thread, std::string_view text) { observe_(id, thread, text.size()); });
+  }
+  write_(records.all_text());
 }
 
 void assembler::begin_run(block& owner, duration held_since) {
@@ -256,10 +267,10 @@ void assembler::sweep(const std::function<launch_state(block&)>& state_of, uint6
       held_record& record = log_[index];
       if (record.written) continue;
       if (record.to_previous != 0) {
-        if (all) emit(record);  // of a shared line, or it would have gone with its first
+        if (all) emit(owner, record);  // of a shared line, or it would have gone with its first
       } else if (last_of(owner, index) >= owner.shared_from) {
         begin_writing(owner, index);
-        emit(record);
+        emit(owner, record);
       } else if (all || index < overdue ||
                  (owner.state == launch_state::unknown && is_ready(owner, index))) {
         emit_line(owner, index);
@@ -330,7 +341,7 @@ void assembler::begin_writing(block& owner, uint64_t first) {
 
 void assembler::emit_line(block& owner, uint64_t first) {
   begin_writing(owner, first);
-  for_each_in_line(first, [this](held_record& record) { emit(record); });
+  for_each_in_line(first, [&](held_record& record) { emit(owner, record); });
 }
 
 void assembler::mark_written(held_record& record) {
@@ -339,7 +350,8 @@ void assembler::mark_written(held_record& record) {
 }
 
 // Prefers to write up to a line's end, so that other writers to the same file cannot split a line.
-void assembler::emit(held_record& record) {
+void assembler::emit(const block& owner, held_record& record) {
+  if (observe_ && record.size != 0) observe_(owner.id, record.thread, record.size);
   append(output_, record.text());
   mark_written(record);
   if (output_.size() >= write_size &&

@@ -29,6 +29,8 @@ class assembler {
  public:
   using duration = std::chrono::microseconds;
   using writer = std::function<void(std::string_view)>;
+  // Told of each record, in order, before the call to `write` that has its text.
+  using observer = std::function<void(const block_id&, uint32_t thread, size_t size)>;
   using judge = std::function<launch_state(const block_id&)>;
 
   // Below the promised 3 s by more than the time between ticks.
@@ -39,7 +41,11 @@ class assembler {
   explicit assembler(writer write, size_t memory_cap = default_memory_cap)
       : write_(std::move(write)), memory_cap_(memory_cap) {}
 
+  void observe(observer on_record) { observe_ = std::move(on_record); }
+
   void add(const record_list& records);
+  // Writes records as they are.
+  void pass(const record_list& records);
 
   // Reports time that passed while no record was waiting to be added.
   void tick(duration elapsed);
@@ -113,12 +119,13 @@ class assembler {
   template <class Use>
   void for_each_in_line(uint64_t first, Use use);
   void emit_line(block& owner, uint64_t first);
-  void emit(held_record& record);
+  void emit(const block& owner, held_record& record);
   void mark_written(held_record& record);
   void flush();
   [[nodiscard]] size_t memory() const;
 
   writer write_;
+  observer observe_;
   size_t memory_cap_;
   held_log log_;
   std::deque<run> runs_;

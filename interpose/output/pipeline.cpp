@@ -1,32 +1,59 @@
 #include "output/pipeline.hpp"
 
-#include "output/stdio_sink.hpp"
+#include <utility>
+
+#include "output/process_local.hpp"
+#include "output/router.hpp"
 
 namespace devprint {
 
-pipeline::pipeline() : pipeline(write_to_stdio, current_options().grouping) {}
+pipeline::pipeline()
+    : pipeline([](auto... text) { process_local<router>().write(text...); },
+               current_options().grouping) {}
 
 pipeline::pipeline(sink write, grouping_mode grouping)
-    : write_(std::move(write)),
-      grouping_(grouping),
-      assembler_([this](std::string_view text) { write_(stream::out, text); }) {}
+    : write_(std::move(write)), grouping_(grouping), assembler_([this](std::string_view text) {
+        write_(stream::out, text, origins_);
+        origins_.clear();
+      }) {}
+
+// The device rides in the upper half.
+uint64_t pipeline::new_source(int32_t device) {
+  return uint64_t{static_cast<uint32_t>(device)} << 32 | ++sources_;
+}
+
+// Takes no lock: Python calls it at each launch, even while a drain thread is blocked on a pipe.
+void pipeline::track_origins(bool wanted) {
+  wants_origins_.store(wanted, std::memory_order_relaxed);
+}
+
+void pipeline::note_origin(const block_id& block, uint32_t thread, size_t size) {
+  origins_.push_back(
+      {size, block.index, static_cast<int32_t>(block.source >> 32), static_cast<int32_t>(thread)});
+}
 
 template <class Work>
 void pipeline::with_assembler(Work work) {
   const std::lock_guard lock(mutex_);
+  if (const bool wanted = wants_origins_; wanted != std::exchange(tracks_origins_, wanted)) {
+    assembler_.observe(wanted ? std::bind_front(&pipeline::note_origin, this)
+                              : assembler::observer());
+  }
   work();
   holds_lines_ = assembler_.holds_lines();
 }
 
 void pipeline::add(const record_list& records) {
-  if (grouping_ == grouping_mode::arrival) return add_text(stream::out, records.all_text());
-  with_assembler([&] { assembler_.add(records); });
+  with_assembler([&] {
+    grouping_ == grouping_mode::arrival ? assembler_.pass(records) : assembler_.add(records);
+  });
 }
 
 void pipeline::add_text(stream which, std::string_view text) {
   if (text.empty()) return;
   const std::lock_guard lock(mutex_);
-  write_(which, text);
+  const origin_run anybody{.size = text.size()};
+  write_(which, text, {&anybody, wants_origins_ ? 1U : 0U});
 }
 
 void pipeline::tick(assembler::duration elapsed) {

@@ -13,14 +13,17 @@ namespace devprint {
 // Thread-safe. Text that a call releases has been written when it returns.
 class pipeline {
  public:
-  using sink = std::function<void(stream, std::string_view)>;
+  using sink = std::function<void(stream, std::string_view, origin_runs)>;
 
-  // To the program's stdout and stderr, under its options.
+  // To the router, under the program's options.
   pipeline();
   pipeline(sink write, grouping_mode grouping);
 
   // A number for block_id::source that no other source has.
-  uint64_t new_source() { return ++sources_; }
+  uint64_t new_source(int32_t device = origin_run::unknown);
+
+  // Whether the sink is told who printed what.
+  void track_origins(bool wanted);
 
   void add(const record_list& records);
 
@@ -35,13 +38,17 @@ class pipeline {
  private:
   template <class Work>
   void with_assembler(Work work);
+  void note_origin(const block_id& block, uint32_t thread, size_t size);
 
   sink write_;
   grouping_mode grouping_;
   std::mutex mutex_;
   assembler assembler_;
   std::atomic<bool> holds_lines_ = false;
-  std::atomic<uint64_t> sources_ = 0;
+  std::atomic<uint32_t> sources_ = 0;
+  std::atomic<bool> wants_origins_ = false;
+  bool tracks_origins_ = false;
+  std::vector<origin_run> origins_;  // of the text about to be written
 };
 
 }  // namespace devprint

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,20 @@ struct block_id {
 
   bool operator==(const block_id&) const = default;
 };
+
+// Who printed the next `size` bytes of some text. The Python package reads this layout.
+struct origin_run {
+  static constexpr int32_t unknown = -1;
+
+  uint64_t size = 0;
+  uint64_t block = 0;  // x in bits 0-31, y in 32-47, z in 48-63
+  int32_t device = unknown;
+  int32_t thread = unknown;  // its linear index; if unknown, so is the block
+};
+static_assert(sizeof(origin_run) == 24);
+
+// Empty unless origins are being tracked.
+using origin_runs = std::span<const origin_run>;
 
 // Records in arrival order. They travel in bulk, so that whole lines reach a sink without a copy.
 class record_list {

@@ -36,7 +36,7 @@ struct rig {
 
   std::mutex sink_mutex;
   std::string text;
-  pipeline output{[this](stream, std::string_view more) {
+  pipeline output{[this](stream, std::string_view more, origin_runs) {
                     const std::lock_guard lock(sink_mutex);
                     text += more;
                   },

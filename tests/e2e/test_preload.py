@@ -20,7 +20,9 @@ def test_it_needs_only_libc_and_exports_only_hooks():
     assert re.findall(r"NEEDED +(\S+)", output("objdump", "-p", LIBRARY)) == ["libc.so.6"]
     exported = output("nm", "-Dj", "--defined-only", LIBRARY).split()
     assert [name for name in exported if not re.match(r"(cu|cl|(_Z24)?hip)[A-Z]", name)] == [
-        "dlsym"
+        "devprint_python_flush",
+        "devprint_python_start",
+        "dlsym",
     ]
     core = BUILD / "lib/devprint/libdevprint-core.so"
     assert "libstdc++" not in "".join(re.findall(r"NEEDED.*", output("objdump", "-p", core)))

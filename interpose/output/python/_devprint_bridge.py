@@ -1,0 +1,181 @@
+"""Writes device text to Python's streams. It is built into the library, which loads it at the first
+launch that may print, so that the preload needs no package."""
+
+from __future__ import annotations
+
+import _thread
+import atexit
+import codecs
+import contextvars
+import io
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import _devprint_native as native
+
+STREAM_NAMES = ("stdout", "stderr")
+
+# Jupyter's server discards output beyond 3 MB in 3 s, so a cell shows somewhat less.
+CELL_BYTES = 2_800_000
+
+
+class Cell:
+    """The device text of one notebook cell: shown up to a size, and from then on kept in a file."""
+
+    def __init__(self) -> None:
+        self.room = CELL_BYTES
+        self.shown: list[bytes] = []
+        self.path: str | None = None
+
+    def admit(self, data: bytes, text: str) -> str:
+        """Returns what to show for `data`, which decodes to `text`."""
+        if self.path is not None:
+            with open(
+                self.path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)
+            ) as file:
+                file.write(data)
+            return ""
+        self.shown.append(data)
+        size = size_in_message(text)
+        if size <= self.room:
+            self.room -= size
+            return text
+
+        import tempfile
+
+        descriptor, path = tempfile.mkstemp(prefix="devprint-", suffix=".txt")
+        with open(descriptor, "wb") as whole:
+            whole.writelines(self.shown)
+        self.path = path
+        self.shown.clear()
+        fitting = text[: len(text) * self.room // size]
+        return (
+            f"{fitting[: fitting.rfind(chr(10)) + 1]}\n"
+            f"devprint: a cell shows {CELL_BYTES / 1e6} MB of device output; all of it is in {path}\n"
+        )
+
+
+def size_in_message(text: str) -> int:
+    import json
+
+    return len(json.dumps(text, ensure_ascii=False).encode()) - len('""')
+
+
+class State:
+    """What a forked child must not inherit."""
+
+    def __init__(self) -> None:
+        self.lock = _thread.RLock()
+        self.delivering = False
+        self.has_reader = False
+        self.decoders = [codecs.getincrementaldecoder("utf-8")("replace") for _ in STREAM_NAMES]
+        self.cell = Cell()
+        # ipykernel finds a write's cell in the context, so late text goes to the cell that launched.
+        self.launch_context = contextvars.Context()
+        # devprint.capture() adds its sinks here. Each takes text and origins; the last is in use.
+        self.captures: list[Callable[[bytes, bytes], None]] = []
+
+
+state = State()
+watches_cells = False
+
+
+def is_own_file(stream: Any, descriptor: int) -> bool:
+    """Whether writing to the descriptor is as good as writing to the stream. If so, flushes it."""
+    try:
+        if type(stream) is not io.TextIOWrapper or stream.fileno() != descriptor:
+            return stream is None
+        stream.flush()
+    except io.UnsupportedOperation:  # it has no descriptor
+        return False
+    except (OSError, ValueError, RuntimeError):  # closed, broken, or in the middle of a write
+        pass
+    return True
+
+
+def is_notebook(stream: Any) -> bool:
+    return hasattr(stream, "pub_thread")
+
+
+def follow_streams() -> None:
+    divert_stdout = not is_own_file(sys.stdout, 1) or bool(state.captures)
+    divert_stderr = not is_own_file(sys.stderr, 2)
+    if divert_stdout or divert_stderr:
+        state.launch_context = contextvars.copy_context()
+        if not state.has_reader:
+            state.has_reader = True
+            watch_cells()
+            # Not a threading.Thread, which ipykernel would tie to the cell that started it.
+            _thread.start_new_thread(read_while_kernels_run, ())
+    if native.route(divert_stdout, divert_stderr, bool(state.captures)):
+        deliver()
+
+
+def write(which: int, data: bytes) -> None:
+    stream = getattr(sys, STREAM_NAMES[which])
+    text = state.decoders[which].decode(data)
+    try:
+        if is_notebook(stream):
+            # A flush at every sync would exceed the server's limit on messages.
+            stream.write(state.cell.admit(data, text))
+        else:
+            encoding = getattr(stream, "encoding", None) or "utf-8"
+            stream.write(text.encode(encoding, "replace").decode(encoding))
+            getattr(stream, "flush", int)()
+    except Exception as error:
+        message = f"devprint: cannot write to sys.{STREAM_NAMES[which]}: {error!r}\n"
+        with open(2, "wb", closefd=False) as file:
+            file.write(message.encode() + data)
+
+
+def deliver() -> None:
+    with state.lock:
+        if state.delivering:  # a stream or a callback has called back into the GPU
+            return
+        try:
+            state.delivering = True
+            for which, data, origins in iter(native.take, None):
+                if which == 0 and state.captures:
+                    state.captures[-1](data, origins)
+                else:
+                    write(which, data)
+        finally:
+            state.delivering = False
+
+
+def read_while_kernels_run() -> None:
+    while native.wait():
+        time.sleep(0.01)  # a sync may be about to deliver, and larger writes are cheaper
+        state.launch_context.copy().run(deliver)
+
+
+def watch_cells() -> None:
+    global watches_cells
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    if shell is None or watches_cells:
+        return
+    watches_cells = True
+
+    def begin_cell(*_: object) -> None:
+        state.cell = Cell()
+
+    shell.events.register("pre_run_cell", begin_cell)
+    shell.events.register("post_execute", deliver)
+
+
+def finish() -> None:
+    with state.lock:
+        deliver()
+        native.close()
+
+
+def start_afresh() -> None:
+    global state
+    state = State()
+
+
+atexit.register(finish)
+os.register_at_fork(after_in_child=start_afresh)

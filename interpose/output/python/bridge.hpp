@@ -1,0 +1,14 @@
+// Connects the router to Python's sys.stdout and sys.stderr, through _devprint_bridge.py.
+//
+// These do nothing unless Python itself called down to this thread, and then they take the GIL. No
+// other thread may: the holder could be waiting for it.
+#pragma once
+
+namespace devprint::python {
+
+// Flushes Python's streams, and diverts the text of any that is not the process's own file.
+void follow_streams();
+
+void deliver_waiting_text();
+
+}  // namespace devprint::python

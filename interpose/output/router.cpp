@@ -1,0 +1,50 @@
+#include "output/router.hpp"
+
+#include <system_error>
+
+#include "output/notice.hpp"
+#include "output/stdio_sink.hpp"
+
+namespace devprint {
+
+void router::write(stream which, std::string_view text, origin_runs origins) {
+  if (diverted_[static_cast<size_t>(which)] || waiting_) {
+    const std::lock_guard lock(mutex_);
+    try {
+      if (!closed_) {
+        backlog_.push(which, text, origins);
+        if (!waiting_.exchange(true)) changed_.notify_all();
+        return;
+      }
+    } catch (const std::system_error& error) {
+      notice("{}; it goes to the process's own output instead", error.what());
+    }
+  }
+  write_to_stdio(which, text);
+}
+
+void router::divert(stream which, bool to_backlog) {
+  diverted_[static_cast<size_t>(which)] = to_backlog;
+}
+
+std::optional<backlog::segment> router::take() {
+  const std::lock_guard lock(mutex_);
+  waiting_ = !backlog_.empty();
+  return backlog_.pop();
+}
+
+bool router::wait() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return waiting_ || closed_; });
+  return !closed_;
+}
+
+void router::close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  changed_.notify_all();
+  while (const auto rest = backlog_.pop()) write_to_stdio(rest->which, rest->text);
+  waiting_ = false;
+}
+
+}  // namespace devprint

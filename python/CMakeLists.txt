@@ -1,0 +1,10 @@
+# The package as it is in a wheel, for use from the build tree: PYTHONPATH=build/python.
+set(package "${PROJECT_BINARY_DIR}/python/devprint")
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/devprint" devprint/*.py)
+foreach(source IN LISTS sources)
+  configure_file(devprint/${source} "${package}/${source}" COPYONLY)
+endforeach()
+file(MAKE_DIRECTORY "${package}/_tree")
+file(CREATE_LINK ../../../bin "${package}/_tree/bin" SYMBOLIC)
+file(CREATE_LINK ../../../lib "${package}/_tree/lib" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/formatter/include" "${package}/_tree/include" SYMBOLIC)
