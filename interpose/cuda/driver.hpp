@@ -31,10 +31,13 @@ struct driver_api {
   DEVPRINT_DRIVER(set_limit, cuCtxSetLimit);
   DEVPRINT_DRIVER(module_global, cuModuleGetGlobal);
   DEVPRINT_DRIVER(allocate, cuMemAlloc);
+  DEVPRINT_DRIVER(free, cuMemFree);
   DEVPRINT_DRIVER(pin, cuMemHostRegister);
+  DEVPRINT_DRIVER(unpin, cuMemHostUnregister);
   DEVPRINT_DRIVER(device_address, cuMemHostGetDevicePointer);
   DEVPRINT_DRIVER(copy_to_device, cuMemcpyHtoDAsync);
   DEVPRINT_DRIVER(create_stream, cuStreamCreate);
+  DEVPRINT_DRIVER(destroy_stream, cuStreamDestroy);
   DEVPRINT_DRIVER(stream_context, cuStreamGetCtx);
   DEVPRINT_DRIVER(stream_flags, cuStreamGetFlags);
   DEVPRINT_DRIVER(stream_capture, cuStreamIsCapturing);

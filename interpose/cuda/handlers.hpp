@@ -203,7 +203,7 @@ CUresult add_callback(Real real, CUstream stream, Callback callback, void* data,
 
 template <class Real, class... Context>
 CUresult finish_context(Real real, Context... context) {
-  wait_watch wait;
+  wait_watch wait(real.symbol);
   return wait.context_done(real(context...), argument_of_type<CUcontext>(context...));
 }
 
@@ -211,42 +211,47 @@ CUresult finish_context(Real real, Context... context) {
 template <class Real, class Pointer>
 CUresult free_memory(Real real, Pointer pointer) {
   if (pointer == Pointer{}) return real(pointer);
-  wait_watch wait;
+  wait_watch wait(real.symbol);
   return wait.context_done(real(pointer), nullptr);
 }
 
 template <class Real, class... Args>
 CUresult finish_stream(Real real, Args... args) {
-  wait_watch wait;
+  wait_watch wait(real.symbol);
   return wait.stream_done(real(args...), stream_of(real, args...));
 }
 
 template <class Real, class... Args>
 CUresult finish_event(Real real, Args... args) {
-  wait_watch wait;
+  wait_watch wait(real.symbol);
   return wait.event_done(real(args...), argument_of_type<CUevent>(args...));
 }
 
 template <class Real, class... Args>
 CUresult may_wait(Real real, Args... args) {
-  wait_watch wait;
+  wait_watch wait(real.symbol);
   return wait.stream_maybe_done(real(args...), stream_of(real, args...));
 }
 
-template <class Real>
-CUresult destroy_context(Real real, CUcontext context) {
+// `real(argument)` destroys `context`.
+template <class Real, class Argument>
+CUresult end_context(Real real, Argument argument, CUcontext context) {
   guarded([&] { current_session().output().outwait(context); });
-  const CUresult result = real(context);
-  if (result == CUDA_SUCCESS) guarded([&] { current_session().forget_context(context); });
-  after_wait();
+  const CUresult result = real(argument);
+  if (result == CUDA_SUCCESS && context != nullptr)
+    guarded([&] { current_session().forget_context(context); });
+  after_wait(real.symbol);
   return result;
 }
 
 template <class Real>
+CUresult destroy_context(Real real, CUcontext context) {
+  return end_context(real, context, context);
+}
+
+template <class Real>
 CUresult reset_device(Real real, CUdevice device) {
-  CUcontext context = current_session().primary_context(device);
-  return context == nullptr ? real(device)
-                            : destroy_context([&](CUcontext) { return real(device); }, context);
+  return end_context(real, device, current_session().primary_context(device));
 }
 
 // Only the last release destroys the context, and there is no asking beforehand which that is.
@@ -258,7 +263,7 @@ CUresult release_device(Real real, CUdevice device) {
   int active = 1;
   if (context != nullptr) driver().primary_state(device, &flags, &active);
   if (active == 0) guarded([&] { current_session().forget_context(context); });
-  after_wait();
+  after_wait(real.symbol);
   return result;
 }
 

@@ -122,7 +122,7 @@ void note_stream_destruction(CUstream stream) {
       [&] { output().with_ledger([&](launch_ledger& ledger) { ledger.forget_stream(stream); }); });
 }
 
-wait_watch::wait_watch() {
+wait_watch::wait_watch(std::string_view symbol) : symbol_(symbol) {
   guarded([&] {
     if (!current_session().modules().is_in_use()) return;
     output().with_ledger([&](launch_ledger& ledger) {
@@ -140,7 +140,7 @@ CUresult wait_watch::conclude(CUresult result, Prove prove) {
     });
   }
   deliver_if_fault(result);
-  after_wait();
+  after_wait(symbol_);
   return result;
 }
 
@@ -183,7 +183,7 @@ CUresult wait_watch::stream_maybe_done(CUresult result, CUstream stream) {
       output().deliver_arrived();
     }
   });
-  after_wait();
+  after_wait(symbol_);
   return result;
 }
 

@@ -37,7 +37,7 @@ void note_stream_destruction(CUstream stream);
 // shows to be finished, and returns it.
 class wait_watch {
  public:
-  wait_watch();
+  explicit wait_watch(std::string_view symbol);
 
   CUresult context_done(CUresult result, CUcontext context);
   CUresult stream_done(CUresult result, CUstream stream);
@@ -49,6 +49,7 @@ class wait_watch {
   template <class Prove>
   CUresult conclude(CUresult result, Prove prove);
 
+  std::string_view symbol_;
   std::optional<launch_ledger::ticket> before_;  // none if no launch is outstanding
 };
 

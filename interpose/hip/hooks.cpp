@@ -30,7 +30,7 @@ hipError_t wait(Real real, Args... args) {
   const hipError_t result = real(args...);
   if (result == hipErrorNotReady) return result;
   guarded(write_fragments);
-  after_wait();
+  after_wait(real.symbol);
   return result;
 }
 

@@ -21,6 +21,7 @@ struct hook {
 template <class Function>
 struct real_function {
   Function function;
+  std::string_view symbol;
   bool per_thread;  // this variant takes a null stream for the calling thread's own
 
   template <class... Args>
@@ -96,8 +97,8 @@ constexpr bool is_per_thread(std::string_view symbol) {
 }  // namespace devprint
 
 // Makes a line of a hooks.def an element of an array of hooks.
-#define DEVPRINT_HOOK_ROW(symbol, Function, handler)                                      \
-  ::devprint::detail::make_hook<Function>(symbol, [](auto real, auto... args) {           \
-    constexpr bool per_thread = ::devprint::detail::is_per_thread(symbol);                \
-    return handler(::devprint::real_function<decltype(real)>{real, per_thread}, args...); \
+#define DEVPRINT_HOOK_ROW(symbol, Function, handler)                                              \
+  ::devprint::detail::make_hook<Function>(symbol, [](auto real, auto... args) {                   \
+    constexpr bool per_thread = ::devprint::detail::is_per_thread(symbol);                        \
+    return handler(::devprint::real_function<decltype(real)>{real, symbol, per_thread}, args...); \
   }),

@@ -1,7 +1,11 @@
 // Keeps device text in order with the host's. Backends call these on the program's own thread.
 #pragma once
 
+#include <string_view>
+
+#include "output/process_local.hpp"
 #include "output/python/bridge.hpp"
+#include "output/router.hpp"
 #include "output/stdio_sink.hpp"
 
 namespace devprint {
@@ -12,7 +16,15 @@ inline void before_launch() {
   python::follow_streams();
 }
 
-// After a wait, once its text has gone through the pipeline: hands Python the part that is for it.
-inline void after_wait() { python::deliver_waiting_text(); }
+// After the wait named `symbol`, once its text has gone through the pipeline: hands Python its
+// part.
+inline void after_wait(std::string_view symbol) {
+  if (!process_local<router>().has_waiting_text()) return;
+  // Memory pools query and free under a lock that the GIL's holder may be waiting for.
+  const auto has = [&](std::string_view word) {
+    return symbol.find(word) != std::string_view::npos;
+  };
+  if (!(has("Query") || has("Free")) || python::holds_gil()) python::deliver();
+}
 
 }  // namespace devprint

@@ -35,7 +35,7 @@ def main() -> None:
     env = kernel_environment("7", rocm | {"LD_LIBRARY_PATH": SOURCE / ".deps/rocm/lib"})
     print("| Cell | wurlitzer.pipes() | devprint | Speed | Target |\n|---|---|---|---|---|")
     with (
-        start_notebook(env, False, "--IPKernelApp.capture_fd_output=False") as peer,
+        start_notebook(env, False) as peer,
         start_notebook(env, True) as ours,
     ):
         peer.run(SETUP)

@@ -88,7 +88,7 @@ def test_load_ext_after_cuda_has_started():
         for _ in range(20):
             stock = notebook.run("show(lambda: old((1,), (2,), ()))")
             assert stock == "before\nold 0old 1 ok\n ok\nafter\n"
-            assert notebook.run("show(lambda: kernel('new')((1,), (2,), ()))") == whole("new")
+            assert notebook.run("show(lambda: kernel('fresh')((1,), (2,), ()))") == whole("fresh")
         check_triton(notebook)
 
 

@@ -20,6 +20,7 @@ STREAM_NAMES = ("stdout", "stderr")
 
 # Jupyter's server discards output beyond 3 MB in 3 s, so a cell shows somewhat less.
 CELL_BYTES = 2_800_000
+UNESCAPED = bytes(byte for byte in range(0x20, 0x100) if byte not in b'"\\')
 
 
 class Cell:
@@ -39,7 +40,7 @@ class Cell:
                 file.write(data)
             return ""
         self.shown.append(data)
-        size = size_in_message(text)
+        size = size_in_message(data, text)
         if size <= self.room:
             self.room -= size
             return text
@@ -58,10 +59,11 @@ class Cell:
         )
 
 
-def size_in_message(text: str) -> int:
-    import json
-
-    return len(json.dumps(text, ensure_ascii=False).encode()) - len('""')
+def size_in_message(data: bytes, text: str) -> int:
+    """At least the size of `text` in JSON, at a fraction of the cost of encoding it."""
+    escaped = data.translate(None, UNESCAPED)
+    short = sum(map(escaped.count, b'\n\r\t"\\'))
+    return len(data) + short + 5 * (len(escaped) - short) + 2 * text.count("\ufffd")
 
 
 class State:
@@ -72,6 +74,9 @@ class State:
         self.delivering = False
         self.has_reader = False
         self.decoders = [codecs.getincrementaldecoder("utf-8")("replace") for _ in STREAM_NAMES]
+        # The streams at the last launch, if their text went straight to the descriptors.
+        self.own_stdout: object = self
+        self.own_stderr: object = self
         self.cell = Cell()
         # ipykernel finds a write's cell in the context, so late text goes to the cell that launched.
         self.launch_context = contextvars.Context()
@@ -101,8 +106,16 @@ def is_notebook(stream: Any) -> bool:
 
 
 def follow_streams() -> None:
-    divert_stdout = not is_own_file(sys.stdout, 1) or bool(state.captures)
+    stdout = sys.stdout
+    if stdout is state.own_stdout and sys.stderr is state.own_stderr and not state.captures:
+        try:
+            return stdout.flush()  # all that most launches need
+        except Exception:
+            pass
+    divert_stdout = not is_own_file(stdout, 1) or bool(state.captures)
     divert_stderr = not is_own_file(sys.stderr, 2)
+    state.own_stdout = state if divert_stdout else stdout
+    state.own_stderr = state if divert_stderr else sys.stderr
     if divert_stdout or divert_stderr:
         state.launch_context = contextvars.copy_context()
         if not state.has_reader:

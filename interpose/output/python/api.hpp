@@ -1,5 +1,5 @@
-// The few functions of CPython that devprint calls, found in the running process. All are in the
-// stable ABI, so one build serves every version, and needs no Python headers.
+// The few functions of CPython that devprint calls, found in the running process. None has changed
+// since Python 3.5, so one build serves every version, and needs no Python headers.
 #pragma once
 
 #include <sys/types.h>
@@ -35,6 +35,7 @@ Function* find(const char* name) {
 struct api {
   DEVPRINT_PYTHON(Py_IsInitialized, int());
   DEVPRINT_PYTHON(PyGILState_GetThisThreadState, void*());
+  DEVPRINT_PYTHON(PyGILState_Check, int());
   DEVPRINT_PYTHON(PyGILState_Ensure, int());
   DEVPRINT_PYTHON(PyGILState_Release, void(int));
   DEVPRINT_PYTHON(PyEval_SaveThread, void*());

@@ -119,8 +119,8 @@ void call_bridge(object* const& function) {
 
 void follow_streams() { call_bridge(follow_function); }
 
-void deliver_waiting_text() {
-  if (process_local<router>().has_waiting_text()) call_bridge(deliver_function);
-}
+void deliver() { call_bridge(deliver_function); }
+
+bool holds_gil() { return py().PyGILState_Check != nullptr && py().PyGILState_Check() != 0; }
 
 }  // namespace devprint::python

@@ -9,6 +9,9 @@ namespace devprint::python {
 // Flushes Python's streams, and diverts the text of any that is not the process's own file.
 void follow_streams();
 
-void deliver_waiting_text();
+// Writes the text that is waiting in the router.
+void deliver();
+
+bool holds_gil();
 
 }  // namespace devprint::python
