@@ -18,6 +18,8 @@ class context_ring {
   [[nodiscard]] CUcontext context() const { return context_; }
   [[nodiscard]] const std::shared_ptr<ring_reader>& reader() const { return reader_; }
 
+  [[nodiscard]] bool has_faulted() const { return is_fault(driver().query_stream(stream_)); }
+
   // Points a grafted module's global at this ring.
   void bind(CUdeviceptr global) const { upload(global, &state_, sizeof state_); }
 

@@ -134,6 +134,19 @@ void delivery::deliver_faulted(CUcontext context) {
   deliver_arrived();
 }
 
+void delivery::deliver_after_fault() {
+  const auto all = rings();
+  for (const ring_pointer& ring : *all) {
+    if (ring->has_faulted()) deliver_all(*ring, launch_state::faulted);
+  }
+  deliver_arrived();
+}
+
+void delivery::deliver_before_assert() {
+  deliver_arrived();
+  output_.settle([](const block_id&) { return launch_state::faulted; });
+}
+
 bool delivery::has_undelivered_text() {
   const auto all = rings();
   return std::ranges::any_of(*all,
@@ -167,7 +180,7 @@ bool delivery::outwait(CUcontext context) {
   }
   if (is_fault(status)) {
     deliver_faulted(context);
-  } else {
+  } else if (status == CUDA_SUCCESS) {
     with_ledger([&](launch_ledger& ledger) { ledger.context_finished(context, before); });
     deliver_finished(*ring);
   }
@@ -180,7 +193,7 @@ void delivery::outwait_all() {
 }
 
 void delivery::finish_for_exit() {
-  if (drain::is_working_on_this_thread()) return;
+  if (drain::is_working_on_this_thread() || output_.is_busy_on_this_thread()) return;
   const auto all = rings();
   for (const ring_pointer& ring : *all) {
     ring_reader& reader = *ring->reader();

@@ -11,7 +11,7 @@
 
 namespace devprint::cuda {
 
-// Thread-safe. Only outwait() calls the driver, so the rest may run in a stream callback.
+// Thread-safe. What is not said to wait for or ask the driver may run in a stream callback.
 class delivery {
  public:
   using ring_pointer = std::shared_ptr<const context_ring>;
@@ -42,6 +42,11 @@ class delivery {
 
   // Writes all that can be saved from a context that has faulted.
   void deliver_faulted(CUcontext context);
+  // The same, asking the driver which those are.
+  void deliver_after_fault();
+
+  // An assert's message ends its kernel, and follows all that the kernel has printed.
+  void deliver_before_assert();
 
   [[nodiscard]] bool has_undelivered_text();
 

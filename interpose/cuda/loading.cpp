@@ -10,6 +10,7 @@
 #include "cuda/graft/bytes.hpp"
 #include "cuda/session.hpp"
 #include "output/notice.hpp"
+#include "output/python/bridge.hpp"
 
 namespace devprint::cuda {
 namespace {
@@ -153,6 +154,8 @@ CUresult load(const load_request& request) {
     loaded.owner = current_context();
   }
   guarded([&] { current_session().add_module(std::move(loaded)); });
+  // Some runtimes load on Python's thread and launch on their own.
+  python::follow_streams();
   return CUDA_SUCCESS;
 }
 

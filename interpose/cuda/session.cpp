@@ -102,11 +102,10 @@ void session::arm_exit_handler() {
 }
 
 void session::before_driver_text(stream which) {
-  delivery_.deliver_arrived();  // what a kernel printed precedes its assert message
+  if (which == stream::err) return delivery_.deliver_before_assert();
+  delivery_.deliver_arrived();
   const std::lock_guard lock(mutex_);
-  if (which != stream::out || weakened_because_.empty() ||
-      current_options().graft == graft_mode::never)
-    return;
+  if (weakened_because_.empty() || current_options().graft == graft_mode::never) return;
   notice("a module uses the driver's printf, which can interleave and drop lines, because {}",
          std::exchange(weakened_because_, {}));
 }

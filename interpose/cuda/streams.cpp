@@ -45,7 +45,7 @@ void update_stream(CUstream stream, Update update) {
 }
 
 void deliver_if_fault(CUresult result) {
-  if (is_fault(result)) guarded([] { output().deliver_faulted(current_context()); });
+  if (is_fault(result)) guarded([] { output().deliver_after_fault(); });
 }
 
 }  // namespace
@@ -137,6 +137,9 @@ CUresult wait_watch::conclude(CUresult result, Prove prove) {
     guarded([&] {
       prove(*before_);
       output().deliver_finished();
+      // The ledger does not see every way of ordering work, such as events that a graph records.
+      if (symbol_.find("Query") == std::string_view::npos && has_launches())
+        output().deliver_arrived();
     });
   }
   deliver_if_fault(result);
@@ -179,7 +182,7 @@ CUresult wait_watch::stream_maybe_done(CUresult result, CUstream stream) {
     const setup_scope scope(current_context());
     // A copy from the host waits for earlier kernels, yet returns with its own transfer in flight.
     if (stream_done(driver().query_stream(stream), stream) == CUDA_ERROR_NOT_READY &&
-        stream == CU_STREAM_LEGACY) {
+        symbol_.find("Async") == std::string_view::npos) {
       output().deliver_arrived();
     }
   });

@@ -7,6 +7,20 @@
 
 namespace devprint {
 
+class pipeline::exclusive {
+ public:
+  explicit exclusive(pipeline& shared) : holder_(shared.holder_), lock_(shared.mutex_) {
+    holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+  }
+  exclusive(const exclusive&) = delete;
+  exclusive& operator=(const exclusive&) = delete;
+  ~exclusive() { holder_.store({}, std::memory_order_relaxed); }
+
+ private:
+  std::atomic<std::thread::id>& holder_;
+  std::lock_guard<std::mutex> lock_;
+};
+
 pipeline::pipeline()
     : pipeline([](auto... text) { process_local<router>().write(text...); },
                current_options().grouping) {}
@@ -34,7 +48,7 @@ void pipeline::note_origin(const block_id& block, uint32_t thread, size_t size) 
 
 template <class Work>
 void pipeline::with_assembler(Work work) {
-  const std::lock_guard lock(mutex_);
+  const exclusive lock(*this);
   if (const bool wanted = wants_origins_; wanted != std::exchange(tracks_origins_, wanted)) {
     assembler_.observe(wanted ? std::bind_front(&pipeline::note_origin, this)
                               : assembler::observer());
@@ -50,8 +64,8 @@ void pipeline::add(const record_list& records) {
 }
 
 void pipeline::add_text(stream which, std::string_view text) {
-  if (text.empty()) return;
-  const std::lock_guard lock(mutex_);
+  if (text.empty() || is_busy_on_this_thread()) return;
+  const exclusive lock(*this);
   const origin_run anybody{.size = text.size()};
   write_(which, text, {&anybody, wants_origins_ ? 1U : 0U});
 }
@@ -61,7 +75,8 @@ void pipeline::tick(assembler::duration elapsed) {
 }
 
 void pipeline::settle(const assembler::judge& state_of) {
-  if (holds_lines_) with_assembler([&] { assembler_.settle(state_of); });
+  if (holds_lines_ && !is_busy_on_this_thread())
+    with_assembler([&] { assembler_.settle(state_of); });
 }
 
 }  // namespace devprint

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <thread>
 
 #include "output/assembler.hpp"
 #include "output/options.hpp"
@@ -35,7 +36,14 @@ class pipeline {
   void settle(const assembler::judge& state_of);
   [[nodiscard]] bool holds_lines() const { return holds_lines_; }
 
+  // True in a signal handler that has interrupted a write, from which exit() may be called.
+  [[nodiscard]] bool is_busy_on_this_thread() const {
+    return holder_ == std::this_thread::get_id();
+  }
+
  private:
+  class exclusive;
+
   template <class Work>
   void with_assembler(Work work);
   void note_origin(const block_id& block, uint32_t thread, size_t size);
@@ -43,6 +51,7 @@ class pipeline {
   sink write_;
   grouping_mode grouping_;
   std::mutex mutex_;
+  std::atomic<std::thread::id> holder_;
   assembler assembler_;
   std::atomic<bool> holds_lines_ = false;
   std::atomic<uint32_t> sources_ = 0;

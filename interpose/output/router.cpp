@@ -13,6 +13,7 @@ void router::write(stream which, std::string_view text, origin_runs origins) {
     try {
       if (!closed_) {
         backlog_.push(which, text, origins);
+        totals_.queued += text.size();
         if (!waiting_.exchange(true)) changed_.notify_all();
         return;
       }
@@ -29,8 +30,20 @@ void router::divert(stream which, bool to_backlog) {
 
 std::optional<backlog::segment> router::take() {
   const std::lock_guard lock(mutex_);
+  auto next = backlog_.pop();
+  totals_.taken = next ? totals_.taken + next->text.size() : totals_.queued;
+  return next;
+}
+
+void router::confirm() {
+  const std::lock_guard lock(mutex_);
+  totals_.confirmed = totals_.taken;
   waiting_ = !backlog_.empty();
-  return backlog_.pop();
+}
+
+router::totals router::progress() {
+  const std::lock_guard lock(mutex_);
+  return totals_;
 }
 
 bool router::wait() {

@@ -18,9 +18,17 @@ class router {
   // Text that is already waiting stays ahead of what follows.
   void divert(stream which, bool to_backlog);
 
-  // The reader calls this until there is nothing. A segment counts as waiting until the next call,
-  // by which time the reader has written it.
+  // A segment counts as waiting until the reader confirms that it has written it.
   std::optional<backlog::segment> take();
+  void confirm();
+
+  // In bytes of text, since the start.
+  struct totals {
+    uint64_t queued = 0;
+    uint64_t taken = 0;
+    uint64_t confirmed = 0;
+  };
+  totals progress();
   [[nodiscard]] bool has_waiting_text() const { return waiting_; }
 
   // Blocks until text is waiting. Returns false once closed.
@@ -33,6 +41,7 @@ class router {
   std::mutex mutex_;
   std::condition_variable changed_;
   backlog backlog_;
+  totals totals_;
   std::array<std::atomic<bool>, 2> diverted_{};
   std::atomic<bool> waiting_ = false;
   bool closed_ = false;

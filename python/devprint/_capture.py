@@ -72,7 +72,7 @@ class Capture:
     def __init__(self, on_line: Callable[[Line], object] | None, keep: bool) -> None:
         self._on_line = on_line
         self._keep = keep
-        self._error: Exception | None = None
+        self._error: BaseException | None = None
         self._splitter = LineSplitter()
         self._segments: list[tuple[bytes, bytes]] = []
 
@@ -93,13 +93,16 @@ class Capture:
         if self._on_line is not None:
             for line in self._splitter.feed(data, origins):
                 self._report(line)
+        if isinstance(self._error, KeyboardInterrupt):
+            interrupt, self._error = self._error, None
+            raise interrupt
 
     def _report(self, line: Line) -> None:
-        # This may run on another thread, or inside a GPU call, so an error waits for the block's end.
+        # This may run on another thread, or inside a GPU call, so an error has to wait.
         try:
             if self._on_line is not None:
                 self._on_line(line)
-        except Exception as error:
+        except BaseException as error:
             self._error = self._error or error
 
     def _finish(self) -> None:
@@ -131,8 +134,9 @@ def capture(
             native.flush(wait=True)
         finally:
             with state.lock:
+                native.bridge.deliver()  # however slow the callback has been
                 state.captures.remove(result._receive)
-                native.bridge.follow_streams()
+            native.bridge.follow_streams()
     result._finish()
 
 

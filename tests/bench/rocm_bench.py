@@ -27,9 +27,8 @@ def main() -> None:
                 for _ in range(7)
             ]
             peer, ours = map(statistics.median, zip(*pairs, strict=True))
-            print(
-                f"| {version} | {lines:,} | {peer * 1e3:.4g} ms | {ours * 1e3:.4g} ms | {peer / ours:.2f}x |"
-            )
+            times = f"{peer * 1e3:.4g} ms | {ours * 1e3:.4g} ms"
+            print(f"| {version} | {lines:,} | {times} | {peer / ours:.2f}x |")
 
 
 if __name__ == "__main__":

@@ -90,6 +90,11 @@ def test_assert_follows_the_text_before_it(any_build):
     assert lines[3:] == ["[synced 710]"]
 
 
+def test_assert_follows_open_lines(kernels):
+    result = run("sh", "-c", '"$@" 2>&1', "sh", RUN, kernels, "assert_in_line")
+    assert result.stdout.startswith("T0 x T1 x /")
+
+
 def test_dots_appear_while_the_kernel_runs(kernels):
     reads = timed_reads(RUN, kernels, "dots")
     assert "".join(text for _, text in reads) == "." * 8 + SYNCED

@@ -83,6 +83,15 @@ def test_host_text_keeps_its_order_and_its_buffering(rocm):
     assert script(rocm, body).stdout == "before\ndevice\n[mark]after\n"
 
 
+def test_exit_from_a_sigpipe_handler_does_not_hang(rocm):
+    body = """
+        libc.signal(signal.SIGPIPE, libc.exit)
+        reader, writer = os.pipe(); os.dup2(writer, 1); os.close(reader)
+        gpu.printf("line\\nfragment")
+    """
+    assert script(rocm, body).returncode == signal.SIGPIPE
+
+
 def test_a_forked_child_does_not_repeat_a_fragment(rocm):
     body = """
         gpu.printf("once")

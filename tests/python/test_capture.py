@@ -6,6 +6,8 @@ import textwrap
 import pytest
 from harness import BUILD, GPU, RUN, output, run
 
+PRELUDE = "import devprint, logging, rocm, sys, threading\ngpu = rocm.Gpu()\ngpu.sync()\n"
+
 
 @pytest.fixture(params=[[RUN], []], ids=["preloaded", "attached_late"])
 def launcher(request):
@@ -15,10 +17,7 @@ def launcher(request):
 @pytest.fixture
 def script(launcher, rocm):
     def run_script(body):
-        code = (
-            "import devprint, logging, threading\nfrom rocm import Gpu\ngpu = Gpu()\ngpu.sync()\n"
-        )
-        return output(*launcher, sys.executable, "-c", code + textwrap.dedent(body), env=rocm)
+        return output(*launcher, sys.executable, "-c", PRELUDE + textwrap.dedent(body), env=rocm)
 
     return run_script
 
@@ -59,19 +58,32 @@ def test_lines_stream_before_any_sync(script):
 
 def test_logger(script):
     text = script("""
-        logging.basicConfig(level="INFO", filename="/dev/stdout", format="%(gpu_block)s %(message)s")
+        logging.basicConfig(level="INFO", stream=sys.stdout, format="%(gpu_block)s %(message)s")
         with devprint.capture(logging.getLogger("gpu")):
             gpu.printf("100%% %s\\n", "%d")
     """)
     assert text == "None 100% %d\n"
 
 
+def test_a_sync_under_a_lock_that_the_callback_wants_does_not_hang(script):
+    text = script("""
+        lock, entered = threading.Lock(), threading.Event()
+        def callback(line):
+            entered.set()
+            with lock:
+                print(line.text)
+        with devprint.capture(callback), lock:
+            gpu.printf("a\\n"); entered.wait(); gpu.sync()
+    """)
+    assert text == "a\n"
+
+
 def test_a_failing_callback_raises_at_the_end_and_loses_nothing(script):
     text = script("""
         try:
-            with devprint.capture(lambda line: 1 / 0) as out:
+            with devprint.capture(lambda line: sys.exit()) as out:
                 gpu.flood("x", 3)
-        except ZeroDivisionError:
+        except SystemExit:
             print(len(out.lines))
     """)
     assert text == "3\n"

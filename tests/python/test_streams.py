@@ -86,7 +86,37 @@ def test_ctrl_c_during_delivery_reaches_the_program(script):
         except KeyboardInterrupt:
             print("interrupted")
     """)
-    assert result.stdout == "interrupted\n"
+    assert sorted(result.stdout.splitlines()) == ["dev x tid 0", "interrupted"]
+
+
+def test_a_signal_handlers_exit_reaches_the_program(script):
+    result = script("""
+        import signal
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(3))
+        class Terminated(io.StringIO):
+            def write(self, text):
+                os.kill(os.getpid(), signal.SIGTERM); time.sleep(0.1)
+        with contextlib.redirect_stdout(Terminated()):
+            gpu.flood("x", 1); time.sleep(30)
+    """)
+    assert (result.returncode, result.stdout) == (3, "dev x tid 0\n")
+
+
+def test_a_sync_returns_though_text_comes_faster_than_it_is_written(script):
+    result = script("""
+        import threading
+        class Slow(io.StringIO):
+            def write(self, text):
+                time.sleep(0.02)
+        stop = threading.Event()
+        def persistent_kernel():
+            while not stop.wait(0.001):
+                gpu.printf("more\\n")
+        with contextlib.redirect_stdout(Slow()):
+            gpu.launch(); threading.Thread(target=persistent_kernel).start(); time.sleep(0.1)
+            gpu.launch(); gpu.sync(); stop.set()
+    """)
+    assert (result.returncode, result.stderr) == (0, "")
 
 
 def test_pytests_fixtures(rocm, tmp_path):

@@ -33,7 +33,7 @@ class Notebook:
     def messages(self, code: str) -> Iterator[tuple[float, str, str]]:
         """The seconds since a cell was sent, the kind and the text of each of its outputs."""
         began = time.monotonic()
-        cell = self.client.execute(code)
+        cell = self.client.execute(code, stop_on_error=False)
         while True:
             message = self.client.get_iopub_msg(timeout=120)
             content = message["content"]

@@ -208,11 +208,11 @@ wire::u64 drain::catch_up(const std::shared_ptr<ring_reader>& ring, writers stat
       if (!render_next(ring, lock)) write_or_wait();
     } else if (state == writers::dead || ring->is_closed()) {
       if (!ring->skip_to_next_packet()) break;
-    } else if (state == writers::finished || !ring->next_packet()) {
+    } else if (state == writers::finished || ring->is_given_up() || !ring->next_packet()) {
       break;
     } else {
       give_up = std::min(give_up, clock::now() + longest_wait_for_writer);
-      if (clock::now() > give_up) break;
+      if (clock::now() > give_up) ring->give_up_at_cursor();
       if (!write_next(lock)) unlocked(lock, std::this_thread::yield);
     }
   }

@@ -61,6 +61,10 @@ class ring_reader {
   // Gives up on the uncommitted space before next_packet(). Returns false if there is no packet.
   bool skip_to_next_packet();
 
+  // Notes that the packet at the cursor has been waited for in vain, so that nobody waits again.
+  void give_up_at_cursor() { given_up_at_ = cursor_; }
+  [[nodiscard]] bool is_given_up() const { return given_up_at_ == cursor_; }
+
   // Makes writers drop their calls and count them, from the end of the room they already have.
   void close();
   [[nodiscard]] bool is_closed() const { return closed_; }
@@ -83,6 +87,7 @@ class ring_reader {
   wire::u64 key_;
   wire::u64 cursor_ = 0;
   wire::u64 released_ = 0;
+  std::optional<wire::u64> given_up_at_;
   bool closed_ = false;
   std::vector<wire::u64> gathered_;  // the packets so far of a long batch
   grid_census census_;

@@ -20,6 +20,11 @@ STREAM_NAMES = ("stdout", "stderr")
 
 # Jupyter's server discards output beyond 3 MB in 3 s, so a cell shows somewhat less.
 CELL_BYTES = 2_800_000
+
+# How many seconds a sync waits for another thread to write one segment. That thread may be waiting
+# for a lock that the sync's caller holds, as when a log message formats a tensor.
+PATIENCE = 2.0
+
 UNESCAPED = bytes(byte for byte in range(0x20, 0x100) if byte not in b'"\\')
 
 
@@ -53,10 +58,9 @@ class Cell:
         self.path = path
         self.shown.clear()
         fitting = text[: len(text) * self.room // size]
-        return (
-            f"{fitting[: fitting.rfind(chr(10)) + 1]}\n"
-            f"devprint: a cell shows {CELL_BYTES / 1e6} MB of device output; all of it is in {path}\n"
-        )
+        whole_lines = fitting[: fitting.rfind("\n") + 1]
+        limit = f"a cell shows {CELL_BYTES / 1e6} MB of device output"
+        return f"{whole_lines}\ndevprint: {limit}; all of it is in {path}\n"
 
 
 def size_in_message(data: bytes, text: str) -> int:
@@ -72,13 +76,14 @@ class State:
     def __init__(self) -> None:
         self.lock = _thread.RLock()
         self.delivering = False
+        self.in_hand: tuple[int, bytes, str] | None = None
         self.has_reader = False
         self.decoders = [codecs.getincrementaldecoder("utf-8")("replace") for _ in STREAM_NAMES]
         # The streams at the last launch, if their text went straight to the descriptors.
         self.own_stdout: object = self
         self.own_stderr: object = self
         self.cell = Cell()
-        # ipykernel finds a write's cell in the context, so late text goes to the cell that launched.
+        # ipykernel finds a write's cell in the context, so late text goes to the launch's cell.
         self.launch_context = contextvars.Context()
         # devprint.capture() adds its sinks here. Each takes text and origins; the last is in use.
         self.captures: list[Callable[[bytes, bytes], None]] = []
@@ -110,7 +115,7 @@ def follow_streams() -> None:
     if stdout is state.own_stdout and sys.stderr is state.own_stderr and not state.captures:
         try:
             return stdout.flush()  # all that most launches need
-        except Exception:
+        except (OSError, ValueError, RuntimeError):
             pass
     divert_stdout = not is_own_file(stdout, 1) or bool(state.captures)
     divert_stderr = not is_own_file(sys.stderr, 2)
@@ -123,13 +128,11 @@ def follow_streams() -> None:
             watch_cells()
             # Not a threading.Thread, which ipykernel would tie to the cell that started it.
             _thread.start_new_thread(read_while_kernels_run, ())
-    if native.route(divert_stdout, divert_stderr, bool(state.captures)):
-        deliver()
+    native.route(divert_stdout, divert_stderr, bool(state.captures))
 
 
-def write(which: int, data: bytes) -> None:
+def write(which: int, data: bytes, text: str) -> None:
     stream = getattr(sys, STREAM_NAMES[which])
-    text = state.decoders[which].decode(data)
     try:
         if is_notebook(stream):
             # A flush at every sync would exceed the server's limit on messages.
@@ -144,25 +147,47 @@ def write(which: int, data: bytes) -> None:
             file.write(message.encode() + data)
 
 
+def deliver_segment() -> None:
+    if state.in_hand is None and (segment := native.take()) is not None:
+        which, data, origins = segment
+        if which == 0 and state.captures:
+            state.captures[-1](data, origins)
+        else:
+            state.in_hand = which, data, state.decoders[which].decode(data)
+    if state.in_hand is not None:
+        write(*state.in_hand)  # if Ctrl-C stops this, it is tried again
+        state.in_hand = None
+    native.confirm()
+
+
 def deliver() -> None:
-    with state.lock:
-        if state.delivering:  # a stream or a callback has called back into the GPU
-            return
-        try:
-            state.delivering = True
-            for which, data, origins in iter(native.take, None):
-                if which == 0 and state.captures:
-                    state.captures[-1](data, origins)
-                else:
-                    write(which, data)
-        finally:
-            state.delivering = False
+    """Writes what is waiting now. A kernel may add to it faster than it can be written."""
+    goal, done = native.progress()
+    give_up = time.monotonic() + PATIENCE
+    while done < goal and time.monotonic() < give_up:
+        if state.lock.acquire(timeout=0.005):
+            try:
+                if state.delivering:  # a stream or a callback has called back into the GPU
+                    return
+                state.delivering = True
+                try:
+                    deliver_segment()
+                finally:
+                    state.delivering = False
+            finally:
+                state.lock.release()
+        before, done = done, native.progress()[1]
+        if done != before:
+            give_up = time.monotonic() + PATIENCE
 
 
 def read_while_kernels_run() -> None:
-    while native.wait():
-        time.sleep(0.01)  # a sync may be about to deliver, and larger writes are cheaper
-        state.launch_context.copy().run(deliver)
+    try:
+        while native.wait():
+            time.sleep(0.01)  # a sync may be about to deliver, and larger writes are cheaper
+            state.launch_context.copy().run(deliver)
+    finally:
+        state.has_reader = False
 
 
 def watch_cells() -> None:

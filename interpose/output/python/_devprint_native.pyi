@@ -3,9 +3,13 @@
 def take() -> tuple[int, bytes, bytes] | None:
     """The next waiting stream (0 for stdout), text and origins."""
 
-def route(divert_stdout: bool, divert_stderr: bool, track_origins: bool, /) -> int:
-    """Returns whether any text is waiting."""
+def confirm() -> None:
+    """Counts all that has been taken as written."""
 
+def progress() -> tuple[int, int]:
+    """How many bytes have ever been queued, and how many of them written."""
+
+def route(divert_stdout: bool, divert_stderr: bool, track_origins: bool, /) -> None: ...
 def wait() -> int:
     """Blocks until text is waiting, without the GIL. Returns false after close()."""
 

@@ -52,10 +52,7 @@ struct api {
   DEVPRINT_PYTHON(Py_DecRef, void(object*));
   DEVPRINT_PYTHON(PyErr_Fetch, void(object**, object**, object**));
   DEVPRINT_PYTHON(PyErr_Restore, void(object*, object*, object*));
-  DEVPRINT_PYTHON(PyErr_ExceptionMatches, int(object*));
-  DEVPRINT_PYTHON(PyErr_SetInterrupt, void());
-  DEVPRINT_PYTHON(PyErr_WriteUnraisable, void(object*));
-  DEVPRINT_PYTHON(PyExc_KeyboardInterrupt, object*);
+  DEVPRINT_PYTHON(Py_AddPendingCall, int(int (*)(void*), void*));
 };
 
 #undef DEVPRINT_PYTHON

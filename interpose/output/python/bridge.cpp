@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <memory>
 
 #include "output/notice.hpp"
 #include "output/pipeline.hpp"
@@ -45,7 +46,17 @@ object* route(object* /*module*/, object* arguments) {
   process_local<pipeline>().track_origins(origins != 0);
   process_local<router>().divert(stream::out, out != 0);
   process_local<router>().divert(stream::err, err != 0);
-  return py().Py_BuildValue("i", process_local<router>().has_waiting_text() ? 1 : 0);
+  return py().Py_BuildValue("");
+}
+
+object* confirm(object* /*module*/, object* /*arguments*/) {
+  process_local<router>().confirm();
+  return py().Py_BuildValue("");
+}
+
+object* progress(object* /*module*/, object* /*arguments*/) {
+  const router::totals bytes = process_local<router>().progress();
+  return py().Py_BuildValue("kk", bytes.queued, bytes.confirmed);
 }
 
 object* wait(object* /*module*/, object* /*arguments*/) {
@@ -71,8 +82,10 @@ object* deliver_function = nullptr;
 // Returns false with Python's error set.
 bool load_bridge() {
   constexpr int file_input = 257;
-  static std::array methods = {method{"take", take}, method{"route", route}, method{"wait", wait},
-                               method{"close", close}, method{nullptr, nullptr}};
+  static std::array methods = {method{"take", take},         method{"confirm", confirm},
+                               method{"progress", progress}, method{"route", route},
+                               method{"wait", wait},         method{"close", close},
+                               method{nullptr, nullptr}};
   object* const native = py().PyImport_AddModule("_devprint_native");
   if (native == nullptr || py().PyModule_AddFunctions(native, methods.data()) != 0) return false;
   object* const code = py().Py_CompileString(devprint_bridge_source, "<devprint>", file_input);
@@ -85,23 +98,38 @@ bool load_bridge() {
   return true;
 }
 
-// Python runs its signal handlers inside our code too. A Ctrl-C is meant for the program.
+struct raised_error {
+  object* type = nullptr;
+  object* value = nullptr;
+  object* traceback = nullptr;
+
+  void fetch() { py().PyErr_Fetch(&type, &value, &traceback); }
+  void restore() const { py().PyErr_Restore(type, value, traceback); }
+};
+
+// Python runs its signal handlers inside our code too, and what they raise is meant for the
+// program. The GPU call that we are in cannot pass it on, so the interpreter raises it at its next
+// chance.
 void pass_on_error() {
-  if (py().PyErr_ExceptionMatches(*py().PyExc_KeyboardInterrupt) != 0) {
-    py().PyErr_SetInterrupt();
-  } else {
-    py().PyErr_WriteUnraisable(nullptr);
-  }
+  auto* const error = new raised_error;
+  error->fetch();
+  const auto raise = [](void* pending) {
+    std::unique_ptr<raised_error>(static_cast<raised_error*>(pending))->restore();
+    return -1;
+  };
+  if (py().Py_AddPendingCall(raise, error) != 0) delete error;
+}
+
+bool is_running() {
+  return py().Py_IsInitialized != nullptr && !closed && py().Py_IsInitialized() != 0;
 }
 
 // Written without destructors: at shutdown, Python ends a thread that asks for the GIL.
 void call_bridge(object* const& function) {
-  if (py().Py_IsInitialized == nullptr || closed || py().Py_IsInitialized() == 0 ||
-      py().PyGILState_GetThisThreadState() == nullptr)
-    return;
+  if (!is_running() || py().PyGILState_GetThisThreadState() == nullptr) return;
   const int gil = py().PyGILState_Ensure();
-  std::array<object*, 3> raised{};  // a destructor may launch while an exception is in flight
-  py().PyErr_Fetch(raised.data(), &raised[1], &raised[2]);
+  raised_error in_flight;  // a destructor may launch during an exception
+  in_flight.fetch();
   if (function == nullptr && !loading) {
     loading = true;  // loading lets other threads run
     if (!load_bridge()) pass_on_error();
@@ -111,13 +139,24 @@ void call_bridge(object* const& function) {
     object* const result = py().PyObject_CallObject(function, nullptr);
     result != nullptr ? py().Py_DecRef(result) : pass_on_error();
   }
-  py().PyErr_Restore(raised[0], raised[1], raised[2]);
+  in_flight.restore();
   py().PyGILState_Release(gil);
 }
 
 }  // namespace
 
-void follow_streams() { call_bridge(follow_function); }
+void follow_streams() {
+  if (!is_running()) return;
+  if (py().PyGILState_GetThisThreadState() != nullptr) return call_bridge(follow_function);
+  // A thread of the runtime's own can only ask the main thread to do it.
+  static std::atomic<bool> asked = false;
+  const auto follow_later = [](void* /*unused*/) {
+    asked = false;
+    call_bridge(follow_function);
+    return 0;
+  };
+  if (!asked.exchange(true) && py().Py_AddPendingCall(follow_later, nullptr) != 0) asked = false;
+}
 
 void deliver() { call_bridge(deliver_function); }
 

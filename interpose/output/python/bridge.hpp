@@ -1,7 +1,7 @@
 // Connects the router to Python's sys.stdout and sys.stderr, through _devprint_bridge.py.
 //
-// These do nothing unless Python itself called down to this thread, and then they take the GIL. No
-// other thread may: the holder could be waiting for it.
+// These take the GIL only if Python itself called down to this thread. On any other, the holder
+// could be waiting for us.
 #pragma once
 
 namespace devprint::python {

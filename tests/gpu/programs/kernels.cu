@@ -238,6 +238,16 @@ SCENARIO(failed_assert) {
   sync_and_mark();
 }
 
+__global__ void assert_in_line() {
+  printf("T%d ", threadIdx.x);
+  printf("x ");
+  assert(threadIdx.x == 0);
+}
+SCENARIO(assert_in_line) {
+  assert_in_line<<<1, 2>>>();
+  sync_and_mark();
+}
+
 __global__ void hang(unsigned milliseconds) {
   printf("before hang\n");
   pause_ms(milliseconds);
