@@ -7,10 +7,6 @@
 // The program's runtime may be newer than these headers, which then lack the functions below. A
 // structure that they lack as well is only ever passed on by its address.
 extern "C" {
-#if HIP_VERSION < 50300000
-using hipHostFn_t = void (*)(void*);
-hipError_t hipLaunchHostFunc(hipStream_t, hipHostFn_t, void*);
-#endif
 #if HIP_VERSION < 50500000
 hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t, unsigned, unsigned, unsigned, unsigned,
                                             unsigned, unsigned, unsigned, hipStream_t, void**);

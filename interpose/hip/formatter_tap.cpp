@@ -161,9 +161,10 @@ void tap_formatter() {
 }
 
 void write_fragments() {
-  turns& order = process_local<turns>();
+  auto& order = process_local<turns>();
   // In buffered mode this thread is the formatter, and may have been left in a call that gave up.
-  const turns::ticket turn = this_call.turn ? *std::exchange(this_call, {}).turn : order.take();
+  const std::optional<turns::ticket> held = std::exchange(this_call, {}).turn;
+  const turns::ticket turn = held ? *held : order.take();
   tap_of<rocm>().flush();
   order.give_back(turn);
 }

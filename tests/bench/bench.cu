@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
+#include <thread>
 
 #include "../gpu/programs/runtime.cuh"
 
@@ -11,7 +13,7 @@ namespace {
 
 using clock_type = std::chrono::steady_clock;
 
-enum class style { plain, string, exponent, hex, padded, calls, mixed, row };
+enum class style : uint8_t { plain, string, exponent, hex, padded, calls, mixed, row };
 
 template <style Style>
 __global__ void flood(long lines) {
@@ -106,7 +108,7 @@ SCENARIO(idle) {
   usleep(300000);
   const auto began = clock_type::now();
   const double used = cpu_seconds();
-  sleep(3);
+  std::this_thread::sleep_for(std::chrono::seconds(3));
   fprintf(stderr, "cores=%g\n", (cpu_seconds() - used) / seconds_since(began));
 }
 

@@ -15,7 +15,7 @@ with wurlitzer.pipes() as (out, _):
 print(out.read(), end="")
 """
 OURS = 'holding.flood("héllo ✓", {})'
-HUNG = 'gpu.launch(); gpu.printf("stuck\\n"); time.sleep(1)'
+HUNG = 'gpu.launch(); gpu.printf("stuck\\n"); time.sleep(0.6)'
 
 
 def main() -> None:
@@ -25,15 +25,19 @@ def main() -> None:
         return
     from notebook import Notebook, kernel_environment, start_notebook
 
-    def seconds(notebook: Notebook, code: str, lines: int) -> float:
-        """Until the last of a cell's text has reached the client."""
-        runs = [list(notebook.messages(code.format(lines))) for _ in range(7)]
-        assert all(sum(text.count("\n") for *_, text in each) == lines for each in runs)
-        return statistics.median(each[-1][0] for each in runs)
+    def seconds(lines: int, *cells: tuple[Notebook, str]) -> list[float]:
+        """Until the last of each cell's text has reached the client. The cells take turns."""
+        rounds = []
+        for _ in range(21):
+            runs = [list(notebook.messages(code.format(lines))) for notebook, code in cells]
+            assert all(sum(text.count("\n") for *_, text in each) == lines for each in runs)
+            rounds.append([each[-1][0] for each in runs])
+        return [statistics.median(times) for times in zip(*rounds)]
 
     rocm = {"ROCM_VERSION": 6, "DEVPRINT_BUILD_DIR": BUILD}
     env = kernel_environment("7", rocm | {"LD_LIBRARY_PATH": SOURCE / ".deps/rocm/lib"})
-    print("| Cell | wurlitzer.pipes() | devprint | Speed | Target |\n|---|---|---|---|---|")
+    print("| Lines | wurlitzer.pipes() | devprint | print() alone | Speed | Target |")
+    print("|---|---|---|---|---|---|")
     with (
         start_notebook(env, False) as peer,
         start_notebook(env, True) as ours,
@@ -41,10 +45,11 @@ def main() -> None:
         peer.run(SETUP)
         ours.run(SETUP)
         for lines, target in [(1, ""), (1000, ""), (100_000, "2x")]:
-            theirs, mine = seconds(peer, PEER, lines), seconds(ours, OURS, lines)
-            times = f"{theirs * 1e3:.1f} ms | {mine * 1e3:.1f} ms"
-            print(f"| {lines:,} lines | {times} | {theirs / mine:.1f}x | {target} |")
-        print(f"| A hung kernel's line | | {seconds(ours, HUNG, 1) * 1e3:.0f} ms | | 500 ms |")
+            ours.run(f"ready = ''.join(f'dev héllo ✓ tid {{i}}\\n' for i in range({lines}))")
+            times = seconds(lines, (peer, PEER), (ours, OURS), (ours, "print(ready, end='')"))
+            shown = " | ".join(f"{each * 1e3:.1f} ms" for each in times)
+            print(f"| {lines:,} | {shown} | {times[0] / times[1]:.1f}x | {target} |")
+        print(f"| A hung kernel's | | {seconds(1, (ours, HUNG))[0] * 1e3:.0f} ms | | | 500 ms |")
 
 
 if __name__ == "__main__":

@@ -57,7 +57,8 @@ std::string compile(const std::string& ptx, const std::string& flags = "") {
   std::ofstream(path + ".ptx") << ptx;
   const std::string command =
       "'" DEVPRINT_PTXAS "' -Werror -arch=sm_90 " + flags + " '" + path + ".ptx' -o '" + path + "'";
-  const int status = std::system(command.c_str());  // NOLINT(cert-env33-c,concurrency-mt-unsafe)
+  const int status =
+      std::system(command.c_str());  // NOLINT(bugprone-command-processor,concurrency-mt-unsafe)
   std::filesystem::remove(path + ".ptx");
   REQUIRE(status == 0);
   std::string cubin = test::read_file(path);

@@ -1,5 +1,5 @@
 // The ring protocol from end to end: the device's writer on CPU threads, the reader and the drain.
-#include <future>
+
 #include <sstream>
 
 #include "cuda/ring/drain.hpp"
@@ -97,10 +97,10 @@ TEST_CASE("a blocked sink stalls the writers, and then every line arrives once")
   rig gpu;
   gpu.workers.attach(gpu.ring);
   {
-    std::vector<std::jthread> running;
+    std::array<std::jthread, warps> running;
     const std::lock_guard blocked(gpu.sink_mutex);
     for (unsigned warp = 0; warp < warps; ++warp) {
-      running.emplace_back([&, warp] {
+      running[warp] = std::jthread([&, warp] {
         cpu_warp::run(1, {.first_thread = 32 * warp}, [&](unsigned) {
           for (unsigned line = 0; line < lines; ++line) {
             device_printf(gpu.state, "%u %u ", warp, line);
@@ -137,7 +137,7 @@ TEST_CASE("a sync waits for a running writer that holds an earlier packet") {
   wire::device_state slow = gpu.state;
   cpu_warp::fetch_add(gpu.state.head, wire::packet_alignment);
   gpu.print("second\n");
-  const auto late = std::async(std::launch::async, [&] {
+  const std::jthread late([&] {
     std::this_thread::sleep_for(30ms);
     cpu_warp::run(1, {}, [&](unsigned) { device_printf(slow, "first\n"); });
   });

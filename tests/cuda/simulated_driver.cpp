@@ -29,7 +29,8 @@ struct CUctx_st {
   std::deque<device_state> allocations;
   std::map<CUmodule, device_state*> globals;
 
-  CUresult wait() const {
+  CUresult wait() const {  // NOLINT(modernize-use-nodiscard): it cannot fail
+
     if (last_kernel.valid()) last_kernel.wait();
     return CUDA_SUCCESS;
   }
@@ -64,14 +65,15 @@ CUresult give(T* to, Value value) {
 }
 
 bool is_set(const char* variable) {
-  return std::getenv(variable) != nullptr;
-}  // NOLINT(concurrency-mt-unsafe)
+  return std::getenv(variable) != nullptr;  // NOLINT(concurrency-mt-unsafe)
+}
 
 std::string code_of(const void* image) {
   using namespace devprint::cuda;
   const auto* bytes = static_cast<const char*>(image);
   if (std::strncmp(bytes, ELFMAG, SELFMAG) == 0) return {bytes, elf_size(image)};
-  if (std::strncmp(bytes, bytes_of(fatbin_magic).data(), sizeof fatbin_magic) != 0) return bytes;
+  if (std::strncmp(bytes, reinterpret_cast<const char*>(&fatbin_magic), sizeof fatbin_magic) != 0)
+    return bytes;
   const auto entries = parse_fatbin({bytes, fatbin_size(image)});
   return best_entries(entries, fatbin_entry::code::cubin, 90).at(0)->unpack();
 }
@@ -94,8 +96,7 @@ CUresult find_global(CUdeviceptr* address, CUmodule module) {
                          : CUDA_ERROR_NOT_FOUND;
 }
 
-[[gnu::format(printf, 1, 2)]] void print_as_driver(const char* format,
-                                                   ...) {  // NOLINT(cert-dcl50-cpp)
+[[gnu::format(printf, 1, 2)]] void print_as_driver(const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
   vfprintf(stdout, format, arguments);

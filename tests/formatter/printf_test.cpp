@@ -54,7 +54,8 @@ class random_calls {
   }
 
  private:
-  std::mt19937_64 random_{20270102};  // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable on purpose
+  std::mt19937_64 random_{
+      20270102};  // NOLINT(bugprone-random-generator-seed): repeatable on purpose
 };
 
 TEST_CASE("random conversions render as glibc's") {

@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("DEVPRINT_BUILD_DIR", SOURCE / "build")).resolve()
@@ -29,9 +29,9 @@ def environment(extra: Environment = None) -> dict[str, str]:
 
 
 def start(*command: object, env: Environment = None, **options: Any) -> subprocess.Popen[bytes]:
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
     words = [str(word) for word in command]
-    return subprocess.Popen(words, env=environment(env), **(pipes | options))
+    return cast("subprocess.Popen[bytes]", subprocess.Popen(words, env=environment(env), **options))
 
 
 def run(

@@ -114,7 +114,8 @@ def follow_streams() -> None:
     stdout = sys.stdout
     if stdout is state.own_stdout and sys.stderr is state.own_stderr and not state.captures:
         try:
-            return stdout.flush()  # all that most launches need
+            stdout.flush()  # all that most launches need
+            return
         except (OSError, ValueError, RuntimeError):
             pass
     divert_stdout = not is_own_file(stdout, 1) or bool(state.captures)

@@ -26,12 +26,12 @@ SCENARIO(shared_row) {
   sync_and_mark();
 }
 
-__global__ void chosen_format(const char* other) {
-  const char* volatile format = threadIdx.x % 3 == 2 ? "%d\n" : other == nullptr ? "%d, " : other;
+__global__ void chosen_format() {
+  const char* volatile format = threadIdx.x % 3 == 2 ? "%d\n" : "%d, ";
   printf(format, threadIdx.x);
 }
 SCENARIO(chosen_format) {
-  chosen_format<<<1, 6>>>(nullptr);
+  chosen_format<<<1, 6>>>();
   sync_and_mark();
 }
 
@@ -163,19 +163,21 @@ SCENARIO(big_frame) {
 
 // Needs nearly all the registers that a block of 1024 threads can have.
 __global__ void many_registers(float* data) {
-  constexpr int count = 36;
+  constexpr size_t count = 36;
   float values[count];
-  for (int i = 0; i < count; ++i) values[i] = data[i * 1024 + threadIdx.x] + static_cast<float>(i);
+  for (size_t i = 0; i < count; ++i)
+    values[i] = data[i * 1024 + threadIdx.x] + static_cast<float>(i);
   if (threadIdx.x == 1023) printf("%g\n", values[1]);
-  for (int i = 0; i < count; ++i)
+  for (size_t i = 0; i < count; ++i)
     data[i * 1024 + threadIdx.x] = values[i] * values[(i + 1) % count];
 }
 SCENARIO(many_registers) {
-  float* const data = device_array<float>(36 * 1024);
-  many_registers<<<1, 1024>>>(data);
+  constexpr size_t threads = 1024;
+  auto* const data = device_array<float>(36 * threads);
+  many_registers<<<1, threads>>>(data);
   sync_and_mark();
   float last = 0;
-  MUST(cudaMemcpy(&last, data + 35 * 1024 - 1, sizeof last, cudaMemcpyDeviceToHost));
+  MUST(cudaMemcpy(&last, data + 35 * threads - 1, sizeof last, cudaMemcpyDeviceToHost));
   printf("%g\n", last);
 }
 

@@ -34,9 +34,10 @@ inline void require_zero(long status, const char* call) {
 }
 
 inline int run(int count, char** words) {
-  if (count < 2 || all().count(words[1]) == 0) return 2;
+  const auto chosen = all().find(count > 1 ? words[1] : "");
+  if (chosen == all().end()) return 2;
   arguments().assign(words + 2, words + count);
-  all()[words[1]]();
+  chosen->second();
   return 0;
 }
 

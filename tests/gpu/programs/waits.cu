@@ -1,6 +1,7 @@
 // When text is delivered: streams, events, graphs, threads and the end of a context.
 #include <sys/wait.h>
 
+#include <array>
 #include <csignal>
 #include <thread>
 
@@ -211,9 +212,9 @@ SCENARIO(resets) {
 }
 
 SCENARIO(host_threads) {
-  std::vector<std::thread> threads;
+  std::array<std::thread, 8> threads;
   for (int thread = 0; thread < 8; ++thread) {
-    threads.emplace_back([thread] {
+    threads[thread] = std::thread([thread] {
       cudaStream_t stream = new_stream();
       for (int value = 200 * thread; value < 200 * (thread + 1); ++value) {
         line<<<2, 40, 0, stream>>>(value);
@@ -229,7 +230,7 @@ SCENARIO(fork_with_text_held) {
   slow_lines<<<1, 2>>>();
   usleep(300000);
   const pid_t child = fork();
-  if (child == 0) exit(0);
+  if (child == 0) exit(0);  // NOLINT(concurrency-mt-unsafe): the child has one thread
   waitpid(child, nullptr, 0);
   sync_and_mark();
 }

@@ -48,13 +48,13 @@ struct cuda_warp {
   // put() is a plain store. load() and store() are for words that others are watching.
   template <class T>
   static __device__ void put(T& word, T value) {
-    __builtin_assume(__isGlobal(&word));
+    __builtin_assume(__isGlobal(&word) != 0);
     word = value;
   }
   static __device__ u64 load(const volatile u64& word) { return word; }
   static __device__ void store(volatile u64& word, u64 value) { word = value; }
   static __device__ u64 fetch_add(u64& word, u64 amount) {
-    __builtin_assume(__isGlobal(&word));
+    __builtin_assume(__isGlobal(&word) != 0);
     return atomicAdd(&word, amount);
   }
 };
