@@ -12,6 +12,8 @@
 #include <cstdio>
 #include <cwchar>
 
+#include "host/libc_format.hpp"
+
 namespace devprint {
 namespace {
 
@@ -49,15 +51,9 @@ field resolve(const conversion& spec, const std::string& for_libc, column& argum
 template <class T>
 void render_with_libc(const field& spec, T value, text_buffer& out) {
   const int width = static_cast<int>(spec.width) * ((spec.flags & conversion::left) != 0 ? -1 : 1);
-  const size_t start = out.size();
-  for (size_t room = 64;;) {
-    const int length =
-        std::snprintf(extend(out, room), room, spec.for_libc, width, spec.precision, value);
-    const auto size = static_cast<size_t>(std::max(length, 0));
-    out.resize(start + (size < room ? size : 0));
-    if (size < room) return;
-    room = size + 1;
-  }
+  append_printed(out, [&](char* buffer, size_t size) {
+    return std::snprintf(buffer, size, spec.for_libc, width, spec.precision, value);
+  });
 }
 
 // Pads the text from `start` on to the field's width, by inserting `fill` at `fill_at`.

@@ -15,8 +15,9 @@
 #include <utility>
 #include <vector>
 
-#include "hip/turns.hpp"
+#include "hip/call_buffers.hpp"
 #include "hooks/tap.hpp"
+#include "host/libc_format.hpp"
 #include "output/notice.hpp"
 
 namespace devprint::hip {
@@ -30,11 +31,29 @@ struct rocm {
 
 // One thread's place in the run.
 struct call_state {
-  std::optional<turns::ticket> turn;
+  call_buffers::buffer* buffer = nullptr;
   bool conversion_is_next = false;
   int owed = 0;  // characters by which the last result was short
 };
 thread_local call_state this_call;
+
+struct rocm_buffers : call_buffers {
+  rocm_buffers() : call_buffers(tap_of<rocm>()) {}
+};
+
+call_buffers::buffer& buffer_of(call_state& call) {
+  if (call.buffer == nullptr) {
+    call.buffer = &process_local<rocm_buffers>().take();
+    // Apart from the call's state, which has to outlast the destructors of the main thread.
+    static thread_local const struct at_thread_exit {
+      ~at_thread_exit() {
+        if (auto* own = std::exchange(this_call.buffer, nullptr))
+          process_local<rocm_buffers>().give_back(*own);
+      }
+    } returns_it;
+  }
+  return *call.buffer;
+}
 
 std::atomic<bool> exiting = false;
 
@@ -75,41 +94,38 @@ std::optional<std::string_view> plain_text(const char* format, va_list arguments
   return std::string_view(text, strnlen(text, static_cast<size_t>(precision)));
 }
 
-int copy_piece(FILE* file, std::string_view text) {
-  tap_of<rocm>().write(file, text);
-  return static_cast<int>(text.size());
-}
-
-int format_piece(FILE* file, const char* format, va_list arguments) {
+// Returns the length, as vfprintf does.
+int render(const char* format, va_list arguments, text_buffer& text) {
+  if (!is_format(format, "%d")) return append_formatted(text, format, arguments);
   // The commonest conversion costs less than setting up vsnprintf does.
-  if (!is_format(format, "%d")) return tap_of<rocm>().print(file, format, arguments);
   const fmt::format_int digits(va_arg(arguments, int));
-  return copy_piece(file, {digits.data(), digits.size()});
+  append(text, {digits.data(), digits.size()});
+  return static_cast<int>(digits.size());
 }
 
-int print_piece(FILE* file, const char* format, va_list arguments) {
-  if (file != stdout && file != stderr) return std::vfprintf(file, format, arguments);
-
-  call_state& call = this_call;
-  if (!call.turn) call.turn = process_local<turns>().take();
-
+int add_piece(call_state& call, FILE* file, const char* format, va_list arguments) {
   const auto plain = plain_text(format, arguments);
   const bool leading_literal = plain && *plain->end() == '%';
   const bool is_conversion =
       std::exchange(call.conversion_is_next, leading_literal) && !leading_literal;
-  const int length = plain ? copy_piece(file, *plain) : format_piece(file, format, arguments);
+  text_buffer rendered;
+  const int length = plain ? static_cast<int>(plain->size()) : render(format, arguments, rendered);
+  process_local<rocm_buffers>().add(buffer_of(call), file, plain.value_or(view(rendered)),
+                                    !leading_literal && !is_conversion);
+  if (exiting) write_fragments();
 
-  int result = length < 0 ? length : std::max(length + std::exchange(call.owed, 0), 0);
-  if (is_conversion && length >= 0) {
-    const char* const text = plain ? plain->begin() : string_argument(format, arguments);
-    result = text != nullptr ? length_for_stepping(text, length) : length;
-    call.owed = length - result;
-  }
-  if (exiting) tap_of<rocm>().flush();
-  if (!leading_literal && !is_conversion) {
-    process_local<turns>().give_back(*call.turn);
-    call = {};
-  }
+  const int owed = std::exchange(call.owed, 0);
+  if (length < 0) return length;
+  if (!is_conversion) return std::max(length + owed, 0);
+  const char* const text = plain ? plain->begin() : string_argument(format, arguments);
+  call.owed = text != nullptr ? length - length_for_stepping(text, length) : 0;
+  return length - call.owed;
+}
+
+int print_piece(FILE* file, const char* format, va_list arguments) {
+  if (file != stdout && file != stderr) return std::vfprintf(file, format, arguments);
+  int result = -1;
+  guarded([&] { result = add_piece(this_call, file, format, arguments); });
   return result;
 }
 
@@ -153,6 +169,9 @@ void tap_formatter() {
   for (const void* library : libraries_named("libhsa-runtime64"))
     redirect_imports(library, std::span(redirects).first(1));
 
+  // A forked child has new buffers.
+  [[maybe_unused]] static const int watching =
+      pthread_atfork(nullptr, nullptr, [] { this_call = {}; });
   // The runtime may still print while it shuts down, which it does later.
   [[maybe_unused]] static const int registered = std::atexit([] {
     exiting = true;
@@ -161,12 +180,8 @@ void tap_formatter() {
 }
 
 void write_fragments() {
-  auto& order = process_local<turns>();
-  // In buffered mode this thread is the formatter, and may have been left in a call that gave up.
-  const std::optional<turns::ticket> held = std::exchange(this_call, {}).turn;
-  const turns::ticket turn = held ? *held : order.take();
+  process_local<rocm_buffers>().pass_abandoned(this_call.buffer);
   tap_of<rocm>().flush();
-  order.give_back(turn);
 }
 
 }  // namespace devprint::hip
