@@ -2,7 +2,9 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace devprint {
 
@@ -14,5 +16,13 @@ struct import_redirect {
 // Rewrites the global offset table of the library that contains `address`. Doing so again is
 // harmless. Returns the number of its imports that are in `redirects`.
 size_t redirect_imports(const void* address, std::span<const import_redirect> redirects);
+
+struct loaded_library {
+  std::string path;
+  const void* address;  // within it
+};
+
+// The loaded libraries whose file names begin with `prefix`.
+std::vector<loaded_library> libraries_named(std::string_view prefix);
 
 }  // namespace devprint

@@ -42,6 +42,10 @@ void tap::add(stream which, Append append_text) {
     text_buffer& pending = pending_[static_cast<size_t>(which)];
     const size_t start = pending.size();
     append_text(pending);
+    if (rules_.divert != nullptr && which == stream::out) {
+      rules_.divert(view(pending));
+      return pending.clear();
+    }
     if (rules_.runtime_flushes && which == stream::out && pending.size() < burst_size) return;
     const size_t newline = view(pending).substr(start).rfind('\n');
     if (newline != std::string_view::npos) {

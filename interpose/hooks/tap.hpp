@@ -20,6 +20,8 @@ struct tap_rules {
   void (*before_text)(stream) = nullptr;
   // What a formatted write returns to the runtime, given the length that it printed.
   int (*result_of_print)(const char* format, va_list arguments, int length) = nullptr;
+  // Takes each piece of stdout text at once, in place of the tap's own joining.
+  void (*divert)(std::string_view text) = nullptr;
 };
 
 // Joins one runtime's writes into lines. It cannot tell device threads apart. Thread-safe.
