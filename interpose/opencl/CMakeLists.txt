@@ -1,0 +1,19 @@
+add_library(devprint_opencl STATIC
+  rewrite/includes.cpp
+  rewrite/lexer.cpp
+  rewrite/source.cpp
+  rewrite/spirv.cpp
+  rewrite/spirv_module.cpp
+  api.cpp
+  binary_store.cpp
+  collector.cpp
+  hooks.cpp
+  launch_ledger.cpp
+  program.cpp
+  runtime.cpp
+  session.cpp
+  signals.cpp
+  tag.cpp
+  taps.cpp)
+target_compile_definitions(devprint_opencl PUBLIC SPV_ENABLE_UTILITY_CODE)
+target_link_libraries(devprint_opencl PUBLIC devprint_tap devprint_opencl_headers)

@@ -1,0 +1,176 @@
+#include "opencl/collector.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "opencl/binary_store.hpp"
+#include "opencl/signals.hpp"
+#include "output/notice.hpp"
+#include "output/process_local.hpp"
+
+namespace devprint::opencl {
+namespace {
+
+using namespace std::chrono_literals;
+using clock = std::chrono::steady_clock;
+
+constexpr size_t batch_size = 32 << 10;
+constexpr auto tick_length = 5ms;
+
+// block_id::launch holds a work-group's date by the ledger's clock, or one of these.
+constexpr uint64_t complete = 0;
+constexpr uint64_t undated = UINT64_MAX;
+
+}  // namespace
+
+collector::collector() : pipeline_(process_local<pipeline>()), source_(pipeline_.new_source()) {}
+
+void collector::add(std::string_view text, framing unit) {
+  // Asked before our lock is taken: a runtime may hold one of its own while it writes.
+  std::optional<progress> now;
+  if (unit <= framing::host_piece && text.starts_with(marker_lead)) now = ledger_.observe();
+
+  const std::lock_guard lock(mutex_);
+  ++writes_;
+  writer& from =
+      writers_.try_emplace(std::this_thread::get_id(), tag_scanner(marker())).first->second;
+  if (now) from.seen = *now;
+  const auto on_text = [&](std::string_view part) { add_text(from, part); };
+  const auto on_tag = [&](tag value) { begin_call(from, value, unit); };
+  if (unit != framing::host_call) {
+    from.scanner.feed(text, on_text, on_tag);
+  } else if (const tag_match match = match_tag(text, marker());
+             match.found == tag_match::extent::whole) {
+    on_tag(match.value);
+    on_text(text.substr(match.size));
+  } else {
+    on_text(text);
+  }
+  if (unit == framing::host_call || unit == framing::whole_groups) {
+    on_text(from.scanner.finish());
+    end_record();
+    from.in_tagged_call = false;
+  }
+
+  if (exiting_) return settle_all(launch_state::faulted);
+  if (unit == framing::whole_groups || records_.all_text().size() >= batch_size) pass_on();
+  if (holds_text_) return;
+  if (!has_thread_) start_thread([this] { keep_time(); });
+  has_thread_ = holds_text_ = true;
+  wake_.notify_one();
+}
+
+// A host thread runs a work-group from start to end, which tells apart the groups of two launches
+// that run at once. It may then run the same group of the next launch, which the date tells apart.
+void collector::begin_call(writer& from, tag value, framing unit) {
+  end_record();
+  if (records_.all_text().size() >= batch_size) pass_on();
+  const bool same_group = value.group == from.last.group;
+  if (unit == framing::device_piece) {
+    from.block = {source_, undated, value.group};
+  } else if (unit == framing::whole_groups) {
+    if (!same_group || !from.in_tagged_call) from.block = {source_, complete, ++groups_};
+  } else if (!same_group || from.block.index == 0 ||
+             (from.seen.any_running() && from.seen.has_finished(from.block.launch))) {
+    from.block = {source_, from.seen.clock, ++groups_};
+  }
+  from.last = value;
+  from.in_tagged_call = true;
+}
+
+// Text without a tag is that of a single work-item, so it keeps its order.
+void collector::add_text(const writer& from, std::string_view text) {
+  if (text.empty()) return;
+  if (recording_ != &from) {
+    end_record();
+    records_.set_block(from.in_tagged_call ? from.block : block_id{source_, complete, 0});
+    recorded_item_ = from.in_tagged_call ? from.last.item : 0;
+    recording_ = &from;
+  }
+  append(records_.text(), text);
+}
+
+void collector::end_record() {
+  records_.end_record(recorded_item_);
+  recording_ = nullptr;
+}
+
+void collector::pass_on() {
+  end_record();
+  pipeline_.add(records_);
+  records_.clear();
+}
+
+// Only while no kernel is printing.
+void collector::end_streams() {
+  for (auto& [id, each] : writers_) add_text(each, each.scanner.finish());
+  end_record();
+  writers_.clear();
+}
+
+void collector::settle_all(launch_state state) {
+  pass_on();
+  pipeline_.settle(
+      [&](const block_id& id) { return id.source == source_ ? state : launch_state::running; });
+}
+
+void collector::deliver() {
+  const progress now = ledger_.observe();
+  ledger_.release_finished();
+  const std::lock_guard lock(mutex_);
+  if (now.idle && now.launches == ledger_.launches()) {
+    end_streams();
+    return settle_all(launch_state::finished);
+  }
+  pass_on();
+  pipeline_.settle([&](const block_id& id) {
+    if (id.source != source_) return launch_state::running;
+    return now.has_finished(id.launch) ? launch_state::finished : launch_state::unknown;
+  });
+}
+
+void collector::finish_for_exit() {
+  constexpr auto longest_silence = 2s;
+  const auto give_up = clock::now() + 30s;
+  auto last_text = clock::now();
+  for (uint64_t writes = writes_; !ledger_.observe().idle; std::this_thread::sleep_for(1ms)) {
+    if (const uint64_t latest = writes_; std::exchange(writes, latest) != latest)
+      last_text = clock::now();
+    if (clock::now() > std::min(last_text + longest_silence, give_up)) {
+      notice("an OpenCL kernel had not finished at exit; what it has yet to print is lost");
+      break;
+    }
+  }
+  const bool idle = ledger_.observe().idle;
+  const std::lock_guard lock(mutex_);
+  if (idle) end_streams();
+  settle_all(idle ? launch_state::finished : launch_state::faulted);
+  exiting_ = true;
+}
+
+void collector::deliver_after_fault() {
+  if (!holds_text_) return;
+  faulted_ = true;
+  // The thread may be waiting for a lock that the faulting one holds.
+  for (int naps = 0; faulted_ && holds_text_ && naps < 2000; ++naps)
+    std::this_thread::sleep_for(1ms);
+}
+
+void collector::keep_time() {
+  for (;;) {
+    std::this_thread::sleep_for(tick_length);
+    std::unique_lock lock(mutex_);
+    guarded([&] {
+      if (faulted_) {
+        settle_all(launch_state::faulted);
+        faulted_ = false;
+      }
+      pass_on();
+      pipeline_.tick(tick_length);
+    });
+    holds_text_ = pipeline_.holds_lines();
+    wake_.wait(lock, [&] { return holds_text_.load(); });
+  }
+}
+
+}  // namespace devprint::opencl

@@ -1,0 +1,78 @@
+// Turns the text that a runtime writes into records, and passes them to the pipeline in batches.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <unordered_map>
+
+#include "opencl/launch_ledger.hpp"
+#include "opencl/tag.hpp"
+#include "output/pipeline.hpp"
+
+namespace devprint::opencl {
+
+// What one write of a runtime holds.
+enum class framing : uint8_t {
+  host_call,     // one call, from the host thread that runs its work-group
+  host_piece,    // any part of a call, likewise
+  whole_groups,  // all that some work-groups printed, one group after another
+  device_piece,  // any part of a call, whose tag names its launch
+};
+
+// Thread-safe. It starts a thread when the first text arrives.
+class collector {
+ public:
+  collector();
+
+  void add(std::string_view text, framing unit);
+
+  // Writes all the text of finished launches, and the whole lines of the others.
+  void deliver();
+
+  // Waits for unfinished launches while they print. Text that comes later is not held.
+  void finish_for_exit();
+
+  // Has the thread write everything, and waits a short time for that. Async-signal-safe.
+  void deliver_after_fault();
+
+  launch_ledger& ledger() { return ledger_; }
+
+ private:
+  // A thread of the runtime.
+  struct writer {
+    tag_scanner scanner;
+    bool in_tagged_call = false;
+    tag last{};
+    block_id block{};
+    progress seen{};
+  };
+
+  void begin_call(writer& from, tag value, framing unit);
+  void add_text(const writer& from, std::string_view text);
+  void end_record();
+  void pass_on();
+  void end_streams();
+  void settle_all(launch_state state);
+  void keep_time();
+
+  launch_ledger ledger_;
+  pipeline& pipeline_;
+  uint64_t source_;
+
+  std::mutex mutex_;
+  std::unordered_map<std::thread::id, writer> writers_;
+  record_list records_;
+  const writer* recording_ = nullptr;
+  uint16_t recorded_item_ = 0;
+  uint64_t groups_ = 0;
+  bool has_thread_ = false;
+  bool exiting_ = false;
+  std::condition_variable wake_;
+  std::atomic<bool> holds_text_ = false;
+  std::atomic<bool> faulted_ = false;
+  std::atomic<uint64_t> writes_ = 0;
+};
+
+}  // namespace devprint::opencl

@@ -1,0 +1,18 @@
+// The OpenCL backend's hooks.
+#include "hooks/backend.hpp"
+#include "opencl/handlers.hpp"
+
+namespace devprint::opencl {
+namespace {
+
+#define DEVPRINT_HOOK DEVPRINT_HOOK_ROW
+constexpr hook table[] = {
+#include "opencl/hooks.def"
+};
+#undef DEVPRINT_HOOK
+
+}  // namespace
+
+extern const backend definition = {table, load_api};
+
+}  // namespace devprint::opencl

@@ -1,0 +1,225 @@
+#include "opencl/program.hpp"
+
+#include "opencl/binary_store.hpp"
+#include "opencl/rewrite/spirv.hpp"
+#include "output/notice.hpp"
+#include "output/options.hpp"
+
+namespace devprint::opencl {
+namespace {
+
+template <class T>
+cl_uint count_of(const std::vector<T>& list) {
+  return static_cast<cl_uint>(list.size());
+}
+
+template <class T>
+T* data_or_null(std::span<T> list) {
+  return list.empty() ? nullptr : list.data();
+}
+
+bool tags_are_on() { return current_options().grouping == grouping_mode::thread; }
+
+template <class Work>
+void or_leave_untagged(Work work) {
+  try {
+    work();
+  } catch (const std::runtime_error& error) {
+    notice("an OpenCL program's lines may interleave, because {}", error.what());
+  }
+}
+
+void run_step(cl_context context, cl_program twin, const build_step& step) {
+  const auto* const devices = data_or_null(std::span(step.devices));
+  if (!step.compile_only) {
+    return check(api().clBuildProgram(twin, count_of(step.devices), devices, step.options.c_str(),
+                                      nullptr, nullptr),
+                 "build it with tags");
+  }
+  std::vector<owned_program> owners;
+  std::vector<cl_program> headers;
+  std::vector<const char*> names;
+  for (const header& each : step.headers) {
+    headers.push_back(owners.emplace_back(create_from_source(context, each.text)).get());
+    names.push_back(each.name.c_str());
+  }
+  check(api().clCompileProgram(twin, count_of(step.devices), devices, step.options.c_str(),
+                               count_of(headers), data_or_null(std::span(headers)),
+                               data_or_null(std::span(names)), nullptr, nullptr),
+        "compile it with tags");
+}
+
+owned_program create_from_binaries(cl_context context, const std::vector<cl_device_id>& devices,
+                                   const std::vector<std::string>& binaries) {
+  std::vector<size_t> sizes;
+  std::vector<const unsigned char*> starts;
+  for (const std::string& each : binaries) {
+    sizes.push_back(each.size());
+    starts.push_back(reinterpret_cast<const unsigned char*>(each.data()));
+  }
+  return create<owned_program>("load its stored binary", api().clCreateProgramWithBinary, context,
+                               count_of(devices), devices.data(), sizes.data(), starts.data(),
+                               nullptr);
+}
+
+std::vector<size_t> binary_sizes(cl_program handle) {
+  return info_list<size_t>(api().clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES);
+}
+
+std::vector<std::string> binaries_of(cl_program handle) {
+  std::vector<std::string> binaries;
+  for (const size_t size : binary_sizes(handle)) binaries.emplace_back(size, '\0');
+  std::vector<char*> starts(binaries.size());
+  std::ranges::transform(binaries, starts.begin(), [](std::string& each) { return each.data(); });
+  check(api().clGetProgramInfo(handle, CL_PROGRAM_BINARIES, starts.size() * sizeof(char*),
+                               static_cast<void*>(starts.data()), nullptr),
+        "read a tagged binary");
+  return binaries;
+}
+
+}  // namespace
+
+// Whether it prints depends on its headers and options, which come with the build.
+bool program::set_source(std::string source) {
+  source_ = std::move(source);
+  create_twin_ = [this] {
+    return create_from_source(context_, tag_source(*source_, marker(), target().language));
+  };
+  return true;
+}
+
+bool program::set_spirv(std::string_view bytes) {
+  tagged_spirv rewritten = tag_spirv(bytes, marker());
+  found_ = rewritten.found;
+  create_twin_ = [this, module = std::move(rewritten.bytes)] {
+    if (target().language != dialect::standard)
+      throw std::runtime_error("SPIR-V has no way to name its launch");
+    return create<owned_program>("load it with tags", api().clCreateProgramWithIL, context_,
+                                 module.data(), module.size());
+  };
+  return found_.prints;
+}
+
+bool program::set_binaries(std::span<const cl_device_id> devices,
+                           std::span<const std::string_view> binaries) {
+  std::vector<std::string> stored(binaries.size());
+  std::ranges::transform(binaries, stored.begin(), find_tagged);
+  found_.leaves_lines_open = std::ranges::none_of(stored, &std::string::empty);
+  found_.prints = found_.leaves_lines_open || std::ranges::any_of(binaries, [](auto each) {
+                    return each.find("printf") != std::string_view::npos;
+                  });
+  create_twin_ = [this, on = std::vector(devices.begin(), devices.end()),
+                  stored = std::move(stored)] {
+    if (std::ranges::any_of(stored, &std::string::empty))
+      throw std::runtime_error("it is linked with a binary that has no tags");
+    return create_from_binaries(context_, on, stored);
+  };
+  return found_.prints;
+}
+
+// One part may end the lines that another begins, so every part that prints is tagged, or none is.
+// The parts may be released once this returns, so a library is tagged in case it will need to be.
+bool program::set_linked(const build_step& step, std::span<const link_input> inputs,
+                         bool has_callback) {
+  for (const link_input& each : inputs) {
+    if (each.known != nullptr && each.known->found().prints) found_.merge(each.known->found());
+  }
+  twin_.emplace();
+  const bool library = step.options.find("-create-library") != std::string::npos;
+  if (!tags_are_on() || !(library ? found_.prints : found_.leaves_lines_open)) return found_.prints;
+  or_leave_untagged([&] {
+    // It may have made kernels already, which must share their globals with later ones.
+    if (has_callback) throw std::runtime_error("it is linked with a callback");
+    require_rewritable();
+    std::vector<cl_program> parts;
+    for (const auto& [handle, known] : inputs)
+      parts.push_back(known != nullptr && known->found().prints ? known->tagged() : handle);
+    if (std::ranges::find(parts, nullptr) != parts.end()) return;  // it has had its notice
+    twin_ = create<owned_program>("link it with tags", api().clLinkProgram, context_,
+                                  count_of(step.devices), data_or_null(std::span(step.devices)),
+                                  step.options.c_str(), count_of(parts), parts.data(), nullptr,
+                                  nullptr);
+  });
+  return true;
+}
+
+void program::specialize(cl_uint id, std::string value) {
+  const std::lock_guard lock(mutex_);
+  constants_.emplace_back(id, std::move(value));
+}
+
+// A program may be built for each of its devices in turn.
+void program::plan(build_step step) {
+  const std::lock_guard lock(mutex_);
+  if (!create_twin_) return;
+  std::erase_if(steps_, [&](const build_step& earlier) {
+    return step.devices.empty() || earlier.devices == step.devices;
+  });
+  if (source_) {
+    if (steps_.empty()) found_ = {};
+    found_.merge(survey_source(*source_, step.options, step.headers));
+    step.options += " -w";  // the user's own build has given the warnings
+  }
+  steps_.push_back(std::move(step));
+  twin_.reset();
+}
+
+void program::abandon() {
+  const std::lock_guard lock(mutex_);
+  twin_.emplace();
+}
+
+survey program::found() {
+  const std::lock_guard lock(mutex_);
+  return found_;
+}
+
+runtime program::target() {
+  const std::lock_guard lock(mutex_);
+  if (!target_) target_ = tap_runtime(context_);
+  return *target_;
+}
+
+void program::require_rewritable() {
+  require_tags(target(), context_);
+  if (!found_.obstacle.empty()) throw std::runtime_error(found_.obstacle);
+  if (found_.most_values > target().most_values)
+    throw std::runtime_error("one of its calls has no room for a tag's arguments");
+}
+
+cl_program program::twin() {
+  const std::lock_guard lock(mutex_);
+  return found_.leaves_lines_open && tags_are_on() ? tagged() : nullptr;
+}
+
+cl_program program::tagged() {
+  const std::lock_guard lock(mutex_);
+  if (twin_) return twin_->get();
+  owned_program& made = twin_.emplace();
+  or_leave_untagged([&] { made = build_twin(); });
+  return made.get();
+}
+
+owned_program program::build_twin() {
+  require_rewritable();
+  owned_program made = create_twin_();
+  for (const auto& [id, value] : constants_) {
+    check(api().clSetProgramSpecializationConstant(made.get(), id, value.size(), value.data()),
+          "specialize it");
+  }
+  for (const build_step& step : steps_) run_step(context_, made.get(), step);
+  return made;
+}
+
+void program::save_twin(cl_program original, std::span<const char* const> binaries) {
+  const std::lock_guard lock(mutex_);
+  if (twin() == nullptr) return;
+  const std::vector<size_t> sizes = binary_sizes(original);
+  const std::vector<std::string> twins = binaries_of(twin());
+  for (size_t index = 0; index < std::min({sizes.size(), twins.size(), binaries.size()}); ++index) {
+    if (binaries[index] != nullptr && sizes[index] != 0)
+      store_tagged({binaries[index], sizes[index]}, twins[index]);
+  }
+}
+
+}  // namespace devprint::opencl

@@ -1,0 +1,83 @@
+#include "opencl/runtime.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "opencl/taps.hpp"
+
+namespace devprint::opencl {
+namespace {
+
+std::vector<cl_device_id> devices_of(cl_context context) {
+  return info_list<cl_device_id>(api().clGetContextInfo, context, CL_CONTEXT_DEVICES);
+}
+
+bool is_cpu(cl_device_id device) {
+  return (info<cl_device_type>(api().clGetDeviceInfo, device, CL_DEVICE_TYPE) &
+          CL_DEVICE_TYPE_CPU) != 0;
+}
+
+// The releases in between write from the compiled kernel, or have not been examined.
+bool tap_pocl(cl_device_id device, std::string_view version) {
+  int major = 0;
+  std::from_chars(version.begin(), version.end(), major);
+  if (major == 7) return tap_immediate_pocl();
+  return major == 3 && tap_buffering_pocl(info<size_t>(api().clGetDeviceInfo, device,
+                                                       CL_DEVICE_PRINTF_BUFFER_SIZE));
+}
+
+// NVIDIA's source cannot be read, so a kernel shows whether its text passes through the tap. The
+// one conversion prints nothing, wherever it goes.
+bool nvidia_text_is_tapped(cl_context context) {
+  const owned_program program =
+      create_from_source(context, "__kernel void probe(void) { printf(\"%.0u\", 0u); }");
+  cl_device_id device = devices_of(context).at(0);
+  check(api().clBuildProgram(program.get(), 1, &device, "", nullptr, nullptr), "build its probe");
+  const auto kernel =
+      create<owned_kernel>("load its probe", api().clCreateKernel, program.get(), "probe");
+  const auto queue = create<owned_queue>("make a queue", api().clCreateCommandQueue, context,
+                                         device, cl_command_queue_properties{0});
+  const size_t one = 1;
+  check(api().clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &one, &one, 0, nullptr,
+                                     nullptr),
+        "launch its probe");
+  check(api().clFinish(queue.get()), "run its probe");
+  return empty_nvidia_conversions() != 0;
+}
+
+}  // namespace
+
+runtime tap_runtime(cl_context context) {
+  const auto devices = devices_of(context);
+  cl_device_id device = devices.at(0);
+  auto* const platform = info<cl_platform_id>(api().clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  const std::string name = info_text(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+  const std::string version = info_text(api().clGetDeviceInfo, device, CL_DRIVER_VERSION);
+
+  runtime result;
+  bool tapped = false;
+  if (name == "Portable Computing Language") {
+    tapped = std::ranges::all_of(devices, is_cpu) && tap_pocl(device, version);
+  } else if (name == "Oclgrind") {
+    tapped = tap_oclgrind();
+    result.runs_in_flush = true;
+  } else if (name == "NVIDIA CUDA") {
+    tapped = tap_nvidia();
+    result.language = dialect::nvidia;
+    result.most_values = 29;  // of 32, the tag takes 3
+  }
+  if (!tapped)
+    result.obstacle = fmt::format("devprint does not know how {} {} prints", name, version);
+  return result;
+}
+
+void require_tags(const runtime& target, cl_context context) {
+  if (!target.obstacle.empty()) throw std::runtime_error(target.obstacle);
+  if (target.language != dialect::nvidia) return;
+  static const bool proven = nvidia_text_is_tapped(context);
+  if (!proven)
+    throw std::runtime_error("this NVIDIA driver prints in a way that devprint cannot tap");
+}
+
+}  // namespace devprint::opencl

@@ -1,0 +1,27 @@
+// Which runtime a context belongs to, and whether its programs can be tagged.
+//
+// Tags are for the runtimes listed here, whose text is known to pass through the tap, and whose
+// buffers do not overflow unseen because of them. Any other runtime prints as it always has.
+#pragma once
+
+#include <string>
+
+#include "opencl/api.hpp"
+#include "opencl/rewrite/source.hpp"
+
+namespace devprint::opencl {
+
+struct runtime {
+  std::string obstacle;  // why its programs cannot be tagged, if they cannot
+  dialect language = dialect::standard;
+  size_t most_values = SIZE_MAX;  // that a tagged call has room for
+  bool runs_in_flush = false;     // clFlush runs the kernels, on the calling thread
+};
+
+// Identifies the runtime, and taps it if it is known.
+runtime tap_runtime(cl_context context);
+
+// Throws unless tagged programs can run on `target`. May run a kernel that prints nothing.
+void require_tags(const runtime& target, cl_context context);
+
+}  // namespace devprint::opencl

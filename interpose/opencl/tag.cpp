@@ -1,0 +1,51 @@
+#include "opencl/tag.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <functional>
+#include <utility>
+
+namespace devprint::opencl {
+namespace {
+
+using enum tag_match::extent;
+
+// Takes a hex number and `separator` from the front of `text`.
+template <class Number>
+tag_match::extent take_field(std::string_view& text, char separator, Number& value) {
+  if (text.empty()) return part;
+  const std::string_view digits = text.substr(0, 2 * sizeof value);
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, 16);
+  if (error != std::errc()) return none;
+  if (end == text.end()) return part;
+  text = {end + 1, text.end()};
+  return *end == separator ? whole : none;
+}
+
+}  // namespace
+
+std::string make_marker(std::string_view seed) {
+  constexpr std::string_view letters = "GHIJKLMNOPQRSTUVWXYZghijklmnopqrstuvwxyz";
+  std::string marker(1, marker_lead);
+  for (size_t bits = std::hash<std::string_view>()(seed); marker.size() < 5; bits /= letters.size())
+    marker += letters[bits % letters.size()];
+  return marker;
+}
+
+tag_match match_tag(std::string_view text, std::string_view marker) {
+  tag_match match;
+  const size_t common = std::min(text.size(), marker.size());
+  if (!text.starts_with(marker.substr(0, common))) return match;
+  std::string_view rest = text.substr(common);
+  match.found = take_field(rest, '.', match.value.group);
+  if (match.found == whole) match.found = take_field(rest, ';', match.value.item);
+  match.size = text.size() - rest.size();
+  return match;
+}
+
+std::string tag_scanner::finish() {
+  if (undecided_.starts_with(marker_)) undecided_.clear();
+  return std::exchange(undecided_, {});
+}
+
+}  // namespace devprint::opencl
