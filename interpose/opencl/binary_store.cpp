@@ -66,8 +66,11 @@ void store_tagged(std::string_view untagged, std::string_view tagged) {
   }
 }
 
-std::string find_tagged(std::string_view untagged) {
-  return the_store().folder.empty() ? "" : read_file(the_store().file_for(untagged));
+std::optional<std::string> find_tagged(std::string_view untagged) {
+  const fs::path file = the_store().file_for(untagged);
+  std::error_code ignored;
+  if (the_store().folder.empty() || !fs::is_regular_file(file, ignored)) return std::nullopt;
+  return read_file(file);
 }
 
 }  // namespace devprint::opencl

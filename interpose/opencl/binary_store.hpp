@@ -2,6 +2,7 @@
 // It keeps a program's own cache of binaries from bypassing the tags.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,9 +12,9 @@ namespace devprint::opencl {
 // binaries stay usable and the runtime's own cache still hits.
 std::string_view marker();
 
+// `tagged` is empty for a program that needs no tags.
 void store_tagged(std::string_view untagged, std::string_view tagged);
 
-// Empty if there is none.
-std::string find_tagged(std::string_view untagged);
+std::optional<std::string> find_tagged(std::string_view untagged);
 
 }  // namespace devprint::opencl

@@ -6,7 +6,6 @@
 #include "opencl/binary_store.hpp"
 #include "opencl/signals.hpp"
 #include "output/notice.hpp"
-#include "output/process_local.hpp"
 
 namespace devprint::opencl {
 namespace {
@@ -17,13 +16,12 @@ using clock = std::chrono::steady_clock;
 constexpr size_t batch_size = 32 << 10;
 constexpr auto tick_length = 5ms;
 
-// block_id::launch holds a work-group's date by the ledger's clock, or one of these.
-constexpr uint64_t complete = 0;
-constexpr uint64_t undated = UINT64_MAX;
+// Values of block_id::launch. With `by_tag`, the index is a tag's group, which names its launch.
+// With `by_thread` it counts the groups that host threads have begun, and 0 is for untagged text.
+constexpr uint64_t by_thread = 0;
+constexpr uint64_t by_tag = 1;
 
 }  // namespace
-
-collector::collector() : pipeline_(process_local<pipeline>()), source_(pipeline_.new_source()) {}
 
 void collector::add(std::string_view text, framing unit) {
   // Asked before our lock is taken: a runtime may hold one of its own while it writes.
@@ -65,15 +63,16 @@ void collector::add(std::string_view text, framing unit) {
 void collector::begin_call(writer& from, tag value, framing unit) {
   end_record();
   if (records_.all_text().size() >= batch_size) pass_on();
-  const bool same_group = value.group == from.last.group;
+  const bool next_launch = unit == framing::whole_groups
+                               ? !from.in_tagged_call
+                               : from.seen.any_running() && from.seen.has_finished(from.date);
   if (unit == framing::device_piece) {
-    from.block = {source_, undated, value.group};
-  } else if (unit == framing::whole_groups) {
-    if (!same_group || !from.in_tagged_call) from.block = {source_, complete, ++groups_};
-  } else if (!same_group || from.block.index == 0 ||
-             (from.seen.any_running() && from.seen.has_finished(from.block.launch))) {
-    from.block = {source_, from.seen.clock, ++groups_};
+    from.block = {source_, by_tag, value.group};
+  } else if (next_launch || value.group != from.last.group || from.block.index == 0) {
+    from.block = {source_, by_thread, ++groups_};
   }
+  if (value.serial != 0) losses_.add(value.serial);
+  from.date = from.seen.clock;
   from.last = value;
   from.in_tagged_call = true;
 }
@@ -83,9 +82,14 @@ void collector::add_text(const writer& from, std::string_view text) {
   if (text.empty()) return;
   if (recording_ != &from) {
     end_record();
-    records_.set_block(from.in_tagged_call ? from.block : block_id{source_, complete, 0});
+    records_.set_block(from.in_tagged_call ? from.block : block_id{source_, by_thread, 0});
     recorded_item_ = from.in_tagged_call ? from.last.item : 0;
     recording_ = &from;
+    if (!from.in_tagged_call && suspects_untagged_ && suspects_untagged_.exchange(false)) {
+      notice(
+          "an OpenCL program's lines may interleave, because it was loaded from a binary that was "
+          "saved without devprint; clear the cache that holds it");
+    }
   }
   append(records_.text(), text);
 }
@@ -106,6 +110,8 @@ void collector::end_streams() {
   for (auto& [id, each] : writers_) add_text(each, each.scanner.finish());
   end_record();
   writers_.clear();
+  if (const uint64_t lost = losses_.take_lost())
+    notice("OpenCL output was lost: the driver's printf buffer overflowed by {} calls", lost);
 }
 
 void collector::settle_all(launch_state state) {
@@ -125,7 +131,11 @@ void collector::deliver() {
   pass_on();
   pipeline_.settle([&](const block_id& id) {
     if (id.source != source_) return launch_state::running;
-    return now.has_finished(id.launch) ? launch_state::finished : launch_state::unknown;
+    const bool may_continue =
+        id.launch == by_tag || std::ranges::any_of(writers_, [&](const auto& each) {
+          return each.second.block == id && !now.has_finished(each.second.date);
+        });
+    return may_continue ? launch_state::unknown : launch_state::finished;
   });
 }
 

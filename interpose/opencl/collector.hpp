@@ -8,8 +8,10 @@
 #include <unordered_map>
 
 #include "opencl/launch_ledger.hpp"
+#include "opencl/loss_counter.hpp"
 #include "opencl/tag.hpp"
 #include "output/pipeline.hpp"
+#include "output/process_local.hpp"
 
 namespace devprint::opencl {
 
@@ -24,7 +26,9 @@ enum class framing : uint8_t {
 // Thread-safe. It starts a thread when the first text arrives.
 class collector {
  public:
-  collector();
+  // It must never be destroyed.
+  explicit collector(pipeline& output = process_local<pipeline>())
+      : pipeline_(output), source_(output.new_source()) {}
 
   void add(std::string_view text, framing unit);
 
@@ -37,6 +41,9 @@ class collector {
   // Has the thread write everything, and waits a short time for that. Async-signal-safe.
   void deliver_after_fault();
 
+  // Untagged text will get a notice: a kernel has been launched from a binary of unknown origin.
+  void suspect_untagged_text() { suspects_untagged_ = true; }
+
   launch_ledger& ledger() { return ledger_; }
 
  private:
@@ -46,7 +53,8 @@ class collector {
     bool in_tagged_call = false;
     tag last{};
     block_id block{};
-    progress seen{};
+    progress seen{};    // as its latest tag began
+    uint64_t date = 0;  // of its latest call, by the ledger's clock
   };
 
   void begin_call(writer& from, tag value, framing unit);
@@ -67,11 +75,13 @@ class collector {
   const writer* recording_ = nullptr;
   uint16_t recorded_item_ = 0;
   uint64_t groups_ = 0;
+  loss_counter losses_;
   bool has_thread_ = false;
   bool exiting_ = false;
   std::condition_variable wake_;
   std::atomic<bool> holds_text_ = false;
   std::atomic<bool> faulted_ = false;
+  std::atomic<bool> suspects_untagged_ = false;
   std::atomic<uint64_t> writes_ = 0;
 };
 

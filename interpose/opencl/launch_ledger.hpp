@@ -1,7 +1,7 @@
 // The unfinished launches of kernels that print.
 //
 // A tag cannot name its launch: OpenCL C has no launch id. So the ledger keeps a clock that
-// advances as each tagged launch is first seen running, and a work-group is dated by it.
+// advances as each tagged launch is first seen running, and each call is dated by it.
 #pragma once
 
 #include <atomic>
@@ -20,7 +20,7 @@ struct progress {
   uint64_t launches = 0;        // ever
   bool idle = true;             // all of them have finished
 
-  // Whether the launch of a work-group with this date has finished.
+  // Whether every launch that was running at this date has finished.
   [[nodiscard]] bool has_finished(uint64_t date) const { return date < oldest_running; }
   [[nodiscard]] bool any_running() const { return oldest_running <= clock; }
 };

@@ -102,12 +102,14 @@ bool program::set_spirv(std::string_view bytes) {
 
 bool program::set_binaries(std::span<const cl_device_id> devices,
                            std::span<const std::string_view> binaries) {
-  std::vector<std::string> stored(binaries.size());
-  std::ranges::transform(binaries, stored.begin(), find_tagged);
+  std::vector<std::string> stored;
+  for (const std::string_view each : binaries) {
+    const auto tagged_form = find_tagged(each);
+    if (!tagged_form && each.find("printf") != std::string_view::npos) found_.unexamined = true;
+    found_.prints = found_.prints || tagged_form || found_.unexamined;
+    stored.push_back(tagged_form.value_or(""));
+  }
   found_.leaves_lines_open = std::ranges::none_of(stored, &std::string::empty);
-  found_.prints = found_.leaves_lines_open || std::ranges::any_of(binaries, [](auto each) {
-                    return each.find("printf") != std::string_view::npos;
-                  });
   create_twin_ = [this, on = std::vector(devices.begin(), devices.end()),
                   stored = std::move(stored)] {
     if (std::ranges::any_of(stored, &std::string::empty))
@@ -158,7 +160,6 @@ void program::plan(build_step step) {
   if (source_) {
     if (steps_.empty()) found_ = {};
     found_.merge(survey_source(*source_, step.options, step.headers));
-    step.options += " -w";  // the user's own build has given the warnings
   }
   steps_.push_back(std::move(step));
   twin_.reset();
@@ -213,9 +214,11 @@ owned_program program::build_twin() {
 
 void program::save_twin(cl_program original, std::span<const char* const> binaries) {
   const std::lock_guard lock(mutex_);
-  if (twin() == nullptr) return;
+  if (!found_.prints || found_.unexamined || !tags_are_on() || !target().obstacle.empty()) return;
+  if (found_.leaves_lines_open && twin() == nullptr) return;
   const std::vector<size_t> sizes = binary_sizes(original);
-  const std::vector<std::string> twins = binaries_of(twin());
+  const auto twins =
+      twin() != nullptr ? binaries_of(twin()) : std::vector<std::string>(sizes.size());
   for (size_t index = 0; index < std::min({sizes.size(), twins.size(), binaries.size()}); ++index) {
     if (binaries[index] != nullptr && sizes[index] != 0)
       store_tagged({binaries[index], sizes[index]}, twins[index]);

@@ -18,13 +18,10 @@ bool is_cpu(cl_device_id device) {
           CL_DEVICE_TYPE_CPU) != 0;
 }
 
-// The releases in between write from the compiled kernel, or have not been examined.
-bool tap_pocl(cl_device_id device, std::string_view version) {
+int major_of(std::string_view version) {
   int major = 0;
   std::from_chars(version.begin(), version.end(), major);
-  if (major == 7) return tap_immediate_pocl();
-  return major == 3 && tap_buffering_pocl(info<size_t>(api().clGetDeviceInfo, device,
-                                                       CL_DEVICE_PRINTF_BUFFER_SIZE));
+  return major;
 }
 
 // NVIDIA's source cannot be read, so a kernel shows whether its text passes through the tap. The
@@ -58,14 +55,16 @@ runtime tap_runtime(cl_context context) {
   runtime result;
   bool tapped = false;
   if (name == "Portable Computing Language") {
-    tapped = std::ranges::all_of(devices, is_cpu) && tap_pocl(device, version);
+    tapped = std::ranges::all_of(devices, is_cpu) &&
+             tap_pocl(major_of(version),
+                      info<size_t>(api().clGetDeviceInfo, device, CL_DEVICE_PRINTF_BUFFER_SIZE));
   } else if (name == "Oclgrind") {
     tapped = tap_oclgrind();
     result.runs_in_flush = true;
   } else if (name == "NVIDIA CUDA") {
     tapped = tap_nvidia();
     result.language = dialect::nvidia;
-    result.most_values = 29;  // of 32, the tag takes 3
+    result.most_values = 28;  // of 32, the tag takes 4
   }
   if (!tapped)
     result.obstacle = fmt::format("devprint does not know how {} {} prints", name, version);

@@ -30,6 +30,7 @@ void session::add_kernel(cl_program owner, cl_kernel& kernel) {
     const auto known = programs.find(owner);
     if (kernel == nullptr || known == nullptr || !known->found().prints) return;
     const auto entry = std::make_shared<printing_kernel>(owner, !known->target().runs_in_flush);
+    entry->unexamined = known->found().unexamined;
     if (cl_program twin = known->twin()) {
       const std::string name = info_text(api().clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
       auto tagged =
@@ -48,6 +49,8 @@ cl_int session::launch(cl_command_queue queue, cl_kernel kernel, cl_event* event
   launch_ledger::launch* entry = nullptr;
   guarded([&] {
     flush_host_output();
+    if (known->unexamined && current_options().grouping == grouping_mode::thread)
+      process_local<collector>().suspect_untagged_text();
     if (!has_launched_.exchange(true))
       std::atexit([] { guarded([] { process_local<collector>().finish_for_exit(); }); });
     // A program need never wait. Not at every launch, as an unordered queue is searched whole.

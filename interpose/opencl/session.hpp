@@ -20,6 +20,7 @@ class printing_kernel {
 
   cl_program parent;  // the user's
   bool needs_flush;
+  bool unexamined = false;
   // Set if the user was given the twin's kernel instead. It keeps `parent` alive and built.
   owned_kernel replaced;
 };

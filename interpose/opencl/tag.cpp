@@ -10,16 +10,16 @@ namespace {
 
 using enum tag_match::extent;
 
-// Takes a hex number and `separator` from the front of `text`.
+// Takes a hex number from the front of `text`, if one of the `separators` follows it.
 template <class Number>
-tag_match::extent take_field(std::string_view& text, char separator, Number& value) {
+tag_match::extent take_field(std::string_view& text, std::string_view separators, Number& value) {
   if (text.empty()) return part;
   const std::string_view digits = text.substr(0, 2 * sizeof value);
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, 16);
   if (error != std::errc()) return none;
   if (end == text.end()) return part;
   text = {end + 1, text.end()};
-  return *end == separator ? whole : none;
+  return std::ranges::find(separators, *end) != separators.end() ? whole : none;
 }
 
 }  // namespace
@@ -37,8 +37,10 @@ tag_match match_tag(std::string_view text, std::string_view marker) {
   const size_t common = std::min(text.size(), marker.size());
   if (!text.starts_with(marker.substr(0, common))) return match;
   std::string_view rest = text.substr(common);
-  match.found = take_field(rest, '.', match.value.group);
-  if (match.found == whole) match.found = take_field(rest, ';', match.value.item);
+  match.found = take_field(rest, ".", match.value.group);
+  if (match.found == whole) match.found = take_field(rest, ";:", match.value.item);
+  if (match.found == whole && text[text.size() - rest.size() - 1] == ':')
+    match.found = take_field(rest, ";", match.value.serial);
   match.size = text.size() - rest.size();
   return match;
 }

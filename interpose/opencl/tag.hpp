@@ -1,7 +1,8 @@
 // Tags: what a rewritten printf writes before its own text, and how the host finds them again.
 //
 // A tag is a marker, the work-group in hex, '.', the work-item within it in hex, and ';'. It leads
-// its call, where a bad conversion in the user's format cannot cut it off.
+// its call, where a bad conversion in the user's format cannot cut it off. Where a runtime can
+// drop calls unseen, a ':' and a serial number come before the ';'.
 #pragma once
 
 #include <cstdint>
@@ -13,8 +14,7 @@ namespace devprint::opencl {
 struct tag {
   uint64_t group = 0;
   uint16_t item = 0;
-
-  bool operator==(const tag&) const = default;
+  uint64_t serial = 0;  // a nonzero id of the module, over the count of its earlier calls
 };
 
 constexpr char marker_lead = '\x1e';

@@ -147,21 +147,37 @@ struct nvidia {
 };
 
 template <framing Unit>
-bool tap_pocl(std::string_view name, size_t capacity) {
-  capacity_of<Unit> = capacity;
-  size_t count = 0;
-  for (const loaded_library& each : libraries_named(name))
-    count += redirect_imports(each.address, std::array{to("write", write_call<Unit>)});
-  return count != 0;
+size_t tap_write(const void* library) {
+  return redirect_imports(library, std::array{to("write", write_call<Unit>)});
+}
+
+// PoCL compiles each kernel to a library, and opens it by its full path.
+void* open_kernel(const char* path, int mode) {
+  void* const handle = dlopen(path, mode);
+  link_map* library = nullptr;
+  if (handle != nullptr && path != nullptr &&
+      dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) == 0)
+    guarded([&] { tap_write<framing::host_call>(library->l_ld); });
+  return handle;
 }
 
 }  // namespace
 
-bool tap_buffering_pocl(size_t capacity) {
-  return tap_pocl<framing::whole_groups>("libpocl-devices-", capacity);
+bool tap_pocl(int major_version, size_t buffer_size) {
+  if (major_version < 3 || major_version == 4 || major_version > 7) return false;
+  const bool core_formats = major_version == 7;
+  capacity_of<framing::whole_groups> = buffer_size;
+  capacity_of<framing::host_call> = core_formats ? 64 << 10 : buffer_size;
+  size_t count = 0;
+  for (const loaded_library& each : libraries_named("libpocl.")) {
+    count += core_formats ? tap_write<framing::host_call>(each.address)
+                          : redirect_imports(each.address, std::array{to("dlopen", open_kernel)});
+  }
+  if (core_formats || count == 0) return count != 0;
+  const auto drivers = libraries_named("libpocl-devices-");
+  for (const loaded_library& each : drivers) tap_write<framing::whole_groups>(each.address);
+  return !drivers.empty();
 }
-
-bool tap_immediate_pocl() { return tap_pocl<framing::host_call>("libpocl.", 64 << 10); }
 
 bool tap_oclgrind() {
   static const bool found = std::ranges::any_of(libraries_named("liboclgrind"), oclgrind::tap);

@@ -7,10 +7,9 @@ namespace devprint::opencl {
 
 // Each returns whether it found the code that writes the text.
 
-// PoCL 3 keeps a buffer for each of its threads, and drops what does not fit.
-bool tap_buffering_pocl(size_t capacity);
-// PoCL 7 writes each call at once.
-bool tap_immediate_pocl();
+// PoCL 3's drivers write a buffer for each of their threads, less what did not fit. In PoCL 5 and 6
+// the compiled kernel writes each call, unless configured otherwise, and in PoCL 7 libpocl does.
+bool tap_pocl(int major_version, size_t buffer_size);
 bool tap_oclgrind();
 bool tap_nvidia();
 

@@ -10,3 +10,7 @@ if wants test; then
   conda_install pocl pocl-cpu=7.1
   pip_install pyopencl 'pyopencl>=2025'
 fi
+if wants ci; then
+  apt_install mesa-opencl-icd
+  conda_install pocl5 pocl-cpu=5.0
+fi

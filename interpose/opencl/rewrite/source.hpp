@@ -16,7 +16,7 @@ namespace devprint::opencl {
 survey survey_source(std::string_view source, std::string_view options,
                      std::span<const header> embedded = {});
 
-// `nvidia` puts the launch in the upper half of each tag's group.
+// `nvidia` puts the launch in the upper half of each tag's group, and adds a serial number.
 enum class dialect : uint8_t { standard, nvidia };
 
 // Line numbers stay as they were. The result fails to compile if a format is not a literal.
