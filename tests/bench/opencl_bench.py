@@ -1,0 +1,50 @@
+"""Times print-heavy OpenCL kernels into a pipe, with and without devprint. It needs no GPU."""
+
+import statistics
+import tempfile
+from pathlib import Path
+
+from harness import RUN, has_nvidia_gpu, run
+from opencl import ASSERT, HOST, Runtime, missing
+
+ROUNDS = 7
+WHOLE_LINES = r'for (int n = 0; n < 16; ++n) printf("item %d, step %d\n", id, n);'
+
+
+def seconds(cl: Runtime, steps: list[object], expected: int, *launcher: object) -> float:
+    """From the launch to the end of clFinish. An earlier launch has compiled the kernel."""
+    timed = [HOST, *steps, "finish", "clock", *steps[-3:], "finish", "clock"]
+    result = run("sh", "-c", '"$@" | wc -l', "sh", *launcher, *timed, env=cl.env, timeout=300)
+    assert int(result.stdout) == 2 * expected, result
+    start, end = map(int, result.stderr.split())
+    return (end - start) / 1e6
+
+
+def compare(cl: Runtime, title: str, steps: list[object], expected: int) -> None:
+    pairs = [
+        (seconds(cl, steps, expected), seconds(cl, steps, expected, RUN)) for _ in range(ROUNDS)
+    ]
+    bare, ours = map(statistics.median, zip(*pairs, strict=True))
+    times = f"{bare * 1e3:.4g} ms | {ours * 1e3:.4g} ms | {ours / bare:.2f}x"
+    print(f"| {cl.name} | {title} | {expected:,} | {times} |", flush=True)
+
+
+def main() -> None:
+    print(
+        "| Runtime | Kernel | Lines | Bare | devprint | Time (target 1.2x) |\n" + "|---" * 6 + "|"
+    )
+    for name in ("pocl7", "pocl5", "debian-pocl", "oclgrind", "nvidia"):
+        reason = missing(name) or ("no GPU" if name == "nvidia" and not has_nvidia_gpu() else None)
+        if reason:
+            print(f"| {name} | skipped: {reason} | | | | |")
+            continue
+        items = 256 if name == "nvidia" else 16384  # within the driver's buffer
+        launch: list[object] = ["launch", items, 256]
+        with tempfile.TemporaryDirectory() as folder:
+            cl = Runtime(name, Path(folder))
+            compare(cl, "assert", ["source", ASSERT, "build", "kernel", "k", *launch], items)
+            compare(cl, "whole lines", [*cl.kernel(WHOLE_LINES), *launch], 16 * items)
+
+
+if __name__ == "__main__":
+    main()

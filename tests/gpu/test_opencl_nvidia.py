@@ -1,0 +1,52 @@
+"""NVIDIA's OpenCL. It needs only bin/, lib/ and opencl/ of the build."""
+
+import re
+
+import pytest
+from harness import has_nvidia_gpu
+from opencl import Runtime, assertions, lines, missing
+from opencl_cases import BUILD_ASSERT, TaggedRuntime
+
+SIZES = [256, 512, 1024, 2048, 4096, 8192, 16384]
+
+
+@pytest.fixture
+def cl(tmp_path):
+    if reason := missing("nvidia"):
+        pytest.skip(reason)
+    if not has_nvidia_gpu():
+        pytest.skip("no NVIDIA GPU")
+    return Runtime("nvidia", tmp_path)
+
+
+class TestOnNvidia(TaggedRuntime):
+    pass
+
+
+def test_lines_are_whole_up_to_the_drivers_capacity(cl):
+    fitted = 0
+    for items in SIZES:
+        steps = [*BUILD_ASSERT, "launch", items, 256, "finish"]
+        expected = assertions(items)
+        if len(cl.stock(*steps).stdout) != sum(len(line) + 1 for line in expected):
+            break
+        assert lines(cl.output(*steps)) == expected
+        fitted = items
+    print(f"the driver's buffer holds the lines of {fitted} work-items")
+    assert fitted >= 256
+
+
+def test_an_overflow_is_reported_and_leaks_no_tag(cl):
+    kernel = cl.kernel('for (int n = 0; n < 16; ++n) printf("%c", n < 15 ? 46 : 10);')
+    result = cl.run(*kernel, "launch", 16384, 256, "finish")
+    assert set(result.stdout) == {".", "\n"}
+    lost = sum(map(int, re.findall(r"overflowed by (\d+) calls", result.stderr)))
+    assert len(result.stdout) + lost == 16 * 16384
+
+
+def test_a_call_with_no_room_for_a_tag_prints_as_it_did(cl):
+    numbers = ", ".join(map(str, range(30)))
+    steps = [*cl.kernel(f'printf("{"%d " * 30}", {numbers});'), "launch", 1, 1, "finish"]
+    result = cl.run(*steps)
+    assert result.stdout == cl.stock(*steps).stdout
+    assert "no room" in result.stderr

@@ -1,0 +1,65 @@
+#include "opencl/rewrite/source.hpp"
+
+#include "support/catch.hpp"
+
+using namespace devprint::opencl;
+
+TEST_CASE("printf in comments, literals and other names is not a call") {
+  const char* source =
+      GENERATE(R"(// printf("a");)", "// a \\\r\n printf(\"a\");", R"(/* printf("a"); */)",
+               R"(f("\" printf(a"))", R"(f('"', "printf(", '"');)", R"(my_printf("a");)",
+               "#pragma OPENCL EXTENSION cl_amd_printf : enable",
+               "int printf(__constant char*, ...);", "#define printf(...)", R"(/* printf("a");)");
+  CAPTURE(source);
+  CHECK_FALSE(survey_source(source, "").prints);
+}
+
+TEST_CASE("calls that end their lines need no tags") {
+  const char* source = GENERATE(R"(printf("a\n");)", R"(printf("a" FORMAT(1, 2) "\n", f(1, "b"));)",
+                                R"(printf(x ? "a\n" : "b\n");)", R"(printf /* */ ("\\\n");)",
+                                "#define LOG(f, ...) \\\r\n printf(f \"\\n\", __VA_ARGS__)");
+  CAPTURE(source);
+  const survey found = survey_source(source, "");
+  CHECK(found.prints);
+  CHECK_FALSE(found.leaves_lines_open);
+}
+
+TEST_CASE("calls that may leave a line open need tags") {
+  const char* source = GENERATE(R"(printf("a");)", R"(printf("\\n");)", R"(printf("\n%s", "\n");)",
+                                R"(printf("\n"); printf("n");)", "#define LOG printf",
+                                "\xEF\xBB\xBF#define P printf", "#define F \"a\"\nprintf(F);",
+                                "#define S(x) printf(#x)");
+  CAPTURE(source);
+  const survey found = survey_source(source, "");
+  CHECK(found.leaves_lines_open);
+  CHECK(found.obstacle.empty());
+}
+
+TEST_CASE("a format that is not a literal is an obstacle") {
+  const char* source = GENERATE("printf(f);", "printf(f[1]);", R"(printf(x ? "a" : "b\n");)");
+  CAPTURE(source);
+  const survey found = survey_source(source, "");
+  CHECK(found.leaves_lines_open);
+  CHECK_FALSE(found.obstacle.empty());
+}
+
+TEST_CASE("macros from the build options count") {
+  CHECK(survey_source("LOG(\"a\");", "-w -DLOG=printf").leaves_lines_open);
+  CHECK(survey_source("printf(F);", "-D F=x").obstacle.empty());
+}
+
+TEST_CASE("headers that include each other are read once") {
+  const std::vector<header> headers = {{"a.h", "#include <b.h>"},
+                                       {"b.h", "#include \"a.h\"\nprintf(\"b\");"}};
+  CHECK(read_includes("#include \"a.h\"\n#include <absent.h>", "", headers).size() == 2);
+  CHECK(survey_source("#include \"a.h\"", "", headers).leaves_lines_open);
+}
+
+TEST_CASE("option values may be joined, separate or quoted") {
+  CHECK(option_values(R"(-Ia -w -I b  -I"c d" -I "e f" x-Iy -I)", "-I") ==
+        std::vector<std::string>{"a", "b", "c d", "e f"});
+}
+
+TEST_CASE("each element of a vector counts as a value") {
+  CHECK(survey_source(R"(printf("%d %% %5.2v16hlf" "%s"); printf("%d");)", "").most_values == 18);
+}

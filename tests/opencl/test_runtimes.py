@@ -1,0 +1,113 @@
+"""Whole lines, on each OpenCL runtime that needs no GPU."""
+
+import re
+import signal
+import sys
+
+import pytest
+from harness import LIBRARY, RUN, SOURCE, output, run
+from opencl import HOST, assertions, lines
+from opencl_cases import BUILD_ASSERT, LAUNCH, PAIR, PAIRS, STEP, TaggedRuntime
+
+
+class TestOnTheCpu(TaggedRuntime):
+    pass
+
+
+def test_16384_work_items(cl):
+    assert lines(cl.output(*BUILD_ASSERT, "launch", 16384, 256, "finish")) == assertions(16384)
+
+
+def test_a_bad_conversion_cuts_off_no_tag(cl):
+    body = r'printf("a"); printf("b%y"); printf("c%"); printf("d\n");'
+    steps = [
+        *cl.kernel(body, '#pragma clang diagnostic ignored "-Wformat"'),
+        "launch",
+        1,
+        1,
+        "finish",
+    ]
+    assert cl.output(*steps) == cl.stock(*steps).stdout != ""
+
+
+def test_a_full_buffer_is_reported(runtime):
+    cl = runtime("debian-pocl")
+    kernel = cl.kernel('for (int n = 0; n < 2000000; ++n) printf("%c", n % 50 ? 46 : 10);')
+    result = cl.run(*kernel, "launch", 1, 1, "finish")
+    if len(result.stdout) == 2_000_000:
+        pytest.skip("this PoCL does not buffer its output")
+    assert set(result.stdout) == {".", "\n"}
+    assert re.fullmatch(r"devprint: OpenCL output was lost: .*\n", result.stderr)
+
+
+def test_a_program_that_ends_its_lines_has_the_whole_buffer(runtime):
+    cl = runtime("debian-pocl")
+    kernel = cl.kernel(r'for (int n = 0; n < 2000000; ++n) printf("%d\n", n % 2);')
+    assert cl.output(*kernel, "launch", 1, 1, "finish") == "0\n1\n" * 1_000_000
+
+
+def test_text_survives_a_fault_in_the_kernel(pocl7):
+    fault = "*(volatile __global int*)(size_t)(data[7] + 8) = 1;"
+    result = pocl7.run(*pocl7.kernel(f'{PAIR} {STEP} printf("[%d", id); {STEP} {fault}'), *LAUNCH)
+    assert result.returncode == -signal.SIGSEGV
+    assert result.stdout == "\n".join([*PAIRS, "[0[1[2[3"])
+
+
+def test_exit_does_not_wait_for_a_hung_kernel(pocl7):
+    hang = "while (((volatile __global char*)data)[0]) {}"
+    steps = [*pocl7.kernel(f'printf("waiting"); {hang}'), "launch", 1, 1, "sleep", 1500]
+    result = pocl7.run(*steps)
+    assert (result.returncode, result.stdout) == (0, "waiting")
+    assert "had not finished at exit" in result.stderr
+
+
+def test_arrival_order_adds_no_tags(pocl7):
+    steps = [*pocl7.kernel(PAIR), *LAUNCH]
+    text = output(RUN, "--grouping", "arrival", HOST, *steps, env=pocl7.env)
+    assert text == pocl7.stock(*steps).stdout
+    assert text.startswith("<0<1")
+
+
+def test_an_unknown_runtime_is_not_tagged_but_is_flushed(runtime):
+    cl = runtime("rusticl")
+    steps = [*cl.kernel(PAIR), *LAUNCH]
+    stock = cl.stock(*steps)
+    if stock.returncode != 0:
+        pytest.skip(f"rusticl cannot run the kernel: {stock.stderr}")
+    result = cl.run(*steps, "say", "after", "kill")
+    assert result.stdout == stock.stdout + "after"
+    assert "devprint does not know how rusticl" in result.stderr
+
+
+def test_oclgrind_as_a_preload_and_with_its_own_reports(runtime):
+    cl = runtime("oclgrind")
+    preloads = f"{LIBRARY}:/usr/lib/oclgrind/liboclgrind-rt.so"
+    env = cl.env | {"LD_PRELOAD": preloads, "OCLGRIND_INST_COUNTS": 1}
+    text = output(HOST, *cl.kernel(PAIR), *LAUNCH, env=env)
+    assert [line for line in text.splitlines() if line.startswith("<")] == PAIRS
+    assert re.search(r"^ +8 - call printf\(\)$", text, re.MULTILINE)
+
+
+def test_pyopencl_and_its_cache(cl):
+    packages = SOURCE / ".deps/pyopencl"
+    if not packages.is_dir():
+        pytest.skip("pyopencl is not installed")
+    script = f"""
+import pyopencl as cl
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
+source = {"__kernel void k(void) { int id = get_local_id(0); " + PAIR + "}"!r}
+cl.Program(context, source).build().k(queue, (4,), (4,)).wait()
+"""
+    env = cl.env | {"PYTHONPATH": packages}
+    for _ in range(2):
+        assert lines(output(RUN, sys.executable, "-c", script, env=env)) == PAIRS
+    assert run(sys.executable, "-c", script, env=env).stdout.startswith("<0<1<2<3 0>")
+
+
+def test_the_demo():
+    if not (SOURCE / "build/examples/opencl_assert").exists():
+        pytest.skip("the demo is not built")
+    text = output(SOURCE / "scripts/demo", "--no-build")
+    assert "mmmmaaaaiiiinnnn" in text
+    assert all(f"\nmain.cu:21: assertion failed in work-item {item}\n" in text for item in range(4))

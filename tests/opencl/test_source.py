@@ -1,0 +1,145 @@
+"""Ways to write and build OpenCL C."""
+
+import re
+import shutil
+
+import pytest
+from harness import output
+from opencl import ASSERT, TAG, Runtime, lines
+from opencl_cases import LAUNCH, PAIR, PAIRS, STEP
+
+KERNEL = f"__kernel void k(__global char* data) {{\n int id = get_local_id(0);\n {PAIR}\n}}\n"
+BY_HELPER = f'open_line(id); {STEP} printf(" %d>\\n", id);'
+HELPER = 'void open_line(int id) { printf("<%d", id); }'
+
+
+@pytest.fixture(params=["pocl7", "oclgrind"])
+def cl(request, runtime):
+    return runtime(request.param)
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        ("#define LOG(...) printf(__VA_ARGS__)", PAIR.replace("printf", "LOG")),
+        ("#define LOG printf", PAIR.replace("printf", "LOG")),
+        ('#define OPEN "<%d"', PAIR.replace('"<%d"', "OPEN")),
+        ("#define printf(format, value) printf(format, value + 0)", PAIR),
+        ("int printf(__constant const char* restrict format, ...);", PAIR),
+    ],
+    ids=["wrapper", "alias", "format macro", "own macro", "own prototype"],
+)
+def test_macros_and_prototypes(cl, before, body):
+    assert lines(cl.output(*cl.kernel(body, before), *LAUNCH)) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["\ufeff" + KERNEL, ("#define ONE \\\n 1 // one\n" + KERNEL).replace("\n", "\r\n")],
+    ids=["bom", "crlf"],
+)
+def test_files_from_windows(cl, text):
+    assert lines(cl.output("source", cl.file(text), "build", "kernel", "k", *LAUNCH)) == PAIRS
+
+
+def test_a_header_that_leaves_the_line_open(cl):
+    cl.file(HELPER, "helper.h")
+    kernel = cl.kernel(BY_HELPER, '#include "helper.h"')
+    assert lines(cl.output("options", f"-I {cl.folder}", *kernel, *LAUNCH)) == PAIRS
+
+
+def test_an_embedded_header(cl):
+    source = cl.kernel(BY_HELPER, '#include "given.h"')[:2]
+    steps = ["header", "given.h", cl.file(HELPER, "other.h"), *source, "compile", "link"]
+    assert lines(cl.output(*steps, "kernel", "k", *LAUNCH)) == PAIRS
+
+
+@pytest.mark.parametrize("library", [[], ["library"]], ids=["objects", "library"])
+def test_one_object_ends_the_lines_of_another(cl, library):
+    main = [*cl.kernel(BY_HELPER, "void open_line(int id);")[:2], "compile", *library]
+    helper = ["source", cl.file(HELPER, "helper.cl"), "compile"]
+    assert lines(cl.output(*main, *helper, "link", "kernel", "k", *LAUNCH)) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["build-with-callback", "kernel", "k"],
+        ["build", "kernels"],
+        ["build", "kernel", "k", "clone", "release"],
+        ["build", "kernel", "k", "release", "program-of-kernel", "kernel", "k"],
+        ["options", "-Dget_local_id=get_group_id", "build", "options", "", "build", "kernel", "k"],
+    ],
+    ids=["callback", "all kernels", "clone", "released program", "rebuilt"],
+)
+def test_ways_to_get_a_kernel(pocl7, steps):
+    assert lines(pocl7.output("source", pocl7.file(KERNEL), *steps, *LAUNCH)) == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "reason"),
+    [
+        ('__constant char f[] = "<%d";', PAIR.replace('"<%d"', "f"), "not a string literal"),
+        ("", PAIR.replace('"<%d"', '"x<%d" + 1'), "not a string literal"),
+        ("#ifdef printf\n#endif", PAIR, "whether printf is a macro"),
+        (
+            '__constant char f[] = "<%d";\n#define LOG(...) printf(__VA_ARGS__)',
+            PAIR.replace('printf("<%d"', "LOG(f"),
+            "could not build it with tags",
+        ),
+    ],
+)
+def test_what_cannot_be_rewritten_runs_as_it_was(pocl7, before, body, reason):
+    steps = ["options", "-w", *pocl7.kernel(body, before), *LAUNCH]
+    result = pocl7.run(*steps)
+    assert (result.returncode, result.stdout) == (0, pocl7.stock(*steps).stdout)
+    assert result.stdout.startswith("<0<1")
+    assert result.stderr.count("devprint: ") == 1
+    assert reason in result.stderr
+
+
+def test_printf_that_an_option_has_turned_off_stays_off(runtime):
+    cl = runtime("oclgrind")  # PoCL's own headers reject the option
+    kernel = cl.kernel(PAIR, "void quiet(__constant char* format, int value) {}")
+    assert cl.output("options", "-Dprintf=quiet", *kernel, *LAUNCH) == ""
+
+
+def test_a_build_log_keeps_its_lines_and_columns(cl):
+    steps = ["source", cl.file(KERNEL.replace("}", "  oops;\n}")), "build-log"]
+    result = cl.run(*steps)
+    assert re.match(r"-11\n.*:4:3: .*oops", result.stdout, re.DOTALL)
+    assert result.stderr == cl.stock(*steps).stderr
+
+
+def test_a_binary_saved_without_devprint_is_reported_when_it_prints(cl, tmp_path):
+    cl.stock(*cl.kernel(PAIR + " data[0] = 1;"), "save", tmp_path / "saved")
+    load = ["binary", tmp_path / "saved", "build", "kernel", "k"]
+    assert cl.output(*load) == ""
+    result = cl.run(*load, *LAUNCH)
+    assert result.stdout == cl.stock(*load, *LAUNCH).stdout
+    assert re.fullmatch(r"devprint: .* saved without devprint; .*\n", result.stderr)
+
+
+def test_a_saved_binary_that_needs_no_tags_gets_no_notice(cl, tmp_path):
+    cl.output(*cl.kernel(r'printf("%d\n", id);'), "save", tmp_path / "saved")
+    assert (
+        cl.output("binary", tmp_path / "saved", "build", "kernel", "k", *LAUNCH) == "0\n1\n2\n3\n"
+    )
+
+
+def test_nvidias_dialect_compiles_to_ptx(tmp_path):
+    if not shutil.which("clang-14") or not TAG.exists():
+        pytest.skip("clang-14 is not installed, or the backend is not built")
+    (tmp_path / "tagged.cl").write_text(output(TAG, "nvidia", ASSERT))
+    clang = ["clang-14", "--target=nvptx64-nvidia-nvcl", "-march=sm_75", "-S", "-o", "-"]
+    ptx = output(*clang, "-Xclang", "-finclude-default-header", tmp_path / "tagged.cl")
+    assert "%gridid;" in ptx
+    assert ptx.count(".global .u32 calls;") == 1
+
+
+def test_a_store_that_cannot_be_written_is_reported(runtime, tmp_path):
+    cl = Runtime(runtime("oclgrind").name, tmp_path)
+    cl.file("", "cache")
+    result = cl.run(*cl.kernel(PAIR), "save", tmp_path / "saved", *LAUNCH)
+    assert lines(result.stdout) == PAIRS
+    assert re.fullmatch(r"devprint: cannot write to .*\n", result.stderr)
