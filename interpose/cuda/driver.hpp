@@ -10,9 +10,11 @@ void* find_in_driver(const char* symbol);
 
 // The extra step lets cuda.h's macros give a function its version suffix first.
 #define DEVPRINT_QUOTE(symbol) #symbol
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is a declarator
 #define DEVPRINT_DRIVER(member, function) \
   decltype(&(function)) member =          \
       reinterpret_cast<decltype(&(function))>(find_in_driver(DEVPRINT_QUOTE(function)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct driver_api {
   DEVPRINT_DRIVER(error_name, cuGetErrorName);
@@ -29,10 +31,13 @@ struct driver_api {
   DEVPRINT_DRIVER(set_limit, cuCtxSetLimit);
   DEVPRINT_DRIVER(module_global, cuModuleGetGlobal);
   DEVPRINT_DRIVER(allocate, cuMemAlloc);
+  DEVPRINT_DRIVER(free, cuMemFree);
   DEVPRINT_DRIVER(pin, cuMemHostRegister);
+  DEVPRINT_DRIVER(unpin, cuMemHostUnregister);
   DEVPRINT_DRIVER(device_address, cuMemHostGetDevicePointer);
   DEVPRINT_DRIVER(copy_to_device, cuMemcpyHtoDAsync);
   DEVPRINT_DRIVER(create_stream, cuStreamCreate);
+  DEVPRINT_DRIVER(destroy_stream, cuStreamDestroy);
   DEVPRINT_DRIVER(stream_context, cuStreamGetCtx);
   DEVPRINT_DRIVER(stream_flags, cuStreamGetFlags);
   DEVPRINT_DRIVER(stream_capture, cuStreamIsCapturing);

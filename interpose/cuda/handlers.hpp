@@ -9,6 +9,7 @@
 #include "cuda/session.hpp"
 #include "cuda/streams.hpp"
 #include "hooks/hook.hpp"
+#include "output/host_order.hpp"
 #include "output/notice.hpp"
 
 namespace devprint::cuda {
@@ -16,7 +17,7 @@ namespace devprint::cuda {
 // The stream that a call acts on: its stream argument, or else the default stream.
 template <class Real, class... Args>
 CUstream stream_of(const Real& real, Args... args) {
-  if (CUstream given = argument_of_type<CUstream>(args...)) return given;
+  if (auto given = argument_of_type<CUstream>(args...)) return given;
   return real.per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
@@ -158,10 +159,11 @@ void prepare_kernel_node(const Params& node) {
     if (node.type == CU_GRAPH_NODE_TYPE_KERNEL) prepare_kernel_node(node.kernel);
   } else if constexpr (std::is_same_v<Params, CUDA_KERNEL_NODE_PARAMS_v1>) {
     prepare_node(node.func, nullptr);
-  } else if (node.func != nullptr) {
-    prepare_node(node.func, nullptr);
   } else {
-    prepare_node(node.kern, node.ctx);
+    // The context counts only for a kernel that is not already a function.
+    const bool is_function = node.func != nullptr;
+    prepare_node(is_function ? static_cast<void*>(node.func) : node.kern,
+                 is_function ? nullptr : node.ctx);
   }
 }
 
@@ -194,19 +196,14 @@ CUresult destroy_stream(Real real, CUstream stream) {
 
 template <class Real, class Callback, class... Flags>
 CUresult add_callback(Real real, CUstream stream, Callback callback, void* data, Flags... flags) {
-  void* const wrapped =
-      wrap_callback({reinterpret_cast<void*>(callback), data}, stream_of(real, stream));
-  if (wrapped == nullptr) return real(stream, callback, data, flags...);
-  const CUresult result =
-      real(stream, argument_of_type<Callback>(&run_host_function, &run_stream_callback), wrapped,
-           flags...);
-  if (result != CUDA_SUCCESS) discard_callback(wrapped);
-  return result;
+  return enqueue_callback(
+      callback, data, [&] { return step_before_callback(stream_of(real, stream)); },
+      [&](Callback chosen, void* its_data) { return real(stream, chosen, its_data, flags...); });
 }
 
 template <class Real, class... Context>
 CUresult finish_context(Real real, Context... context) {
-  wait_watch wait;
+  wait_watch wait(real.symbol);
   return wait.context_done(real(context...), argument_of_type<CUcontext>(context...));
 }
 
@@ -214,41 +211,47 @@ CUresult finish_context(Real real, Context... context) {
 template <class Real, class Pointer>
 CUresult free_memory(Real real, Pointer pointer) {
   if (pointer == Pointer{}) return real(pointer);
-  wait_watch wait;
+  wait_watch wait(real.symbol);
   return wait.context_done(real(pointer), nullptr);
 }
 
 template <class Real, class... Args>
 CUresult finish_stream(Real real, Args... args) {
-  wait_watch wait;
+  wait_watch wait(real.symbol);
   return wait.stream_done(real(args...), stream_of(real, args...));
 }
 
 template <class Real, class... Args>
 CUresult finish_event(Real real, Args... args) {
-  wait_watch wait;
+  wait_watch wait(real.symbol);
   return wait.event_done(real(args...), argument_of_type<CUevent>(args...));
 }
 
 template <class Real, class... Args>
 CUresult may_wait(Real real, Args... args) {
-  wait_watch wait;
+  wait_watch wait(real.symbol);
   return wait.stream_maybe_done(real(args...), stream_of(real, args...));
 }
 
-template <class Real>
-CUresult destroy_context(Real real, CUcontext context) {
+// `real(argument)` destroys `context`.
+template <class Real, class Argument>
+CUresult end_context(Real real, Argument argument, CUcontext context) {
   guarded([&] { current_session().output().outwait(context); });
-  const CUresult result = real(context);
-  if (result == CUDA_SUCCESS) guarded([&] { current_session().forget_context(context); });
+  const CUresult result = real(argument);
+  if (result == CUDA_SUCCESS && context != nullptr)
+    guarded([&] { current_session().forget_context(context); });
+  after_wait(real.symbol);
   return result;
 }
 
 template <class Real>
+CUresult destroy_context(Real real, CUcontext context) {
+  return end_context(real, context, context);
+}
+
+template <class Real>
 CUresult reset_device(Real real, CUdevice device) {
-  CUcontext context = current_session().primary_context(device);
-  return context == nullptr ? real(device)
-                            : destroy_context([&](CUcontext) { return real(device); }, context);
+  return end_context(real, device, current_session().primary_context(device));
 }
 
 // Only the last release destroys the context, and there is no asking beforehand which that is.
@@ -260,6 +263,7 @@ CUresult release_device(Real real, CUdevice device) {
   int active = 1;
   if (context != nullptr) driver().primary_state(device, &flags, &active);
   if (active == 0) guarded([&] { current_session().forget_context(context); });
+  after_wait(real.symbol);
   return result;
 }
 

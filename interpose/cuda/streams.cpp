@@ -1,10 +1,8 @@
 #include "cuda/streams.hpp"
 
-#include <map>
-
 #include "cuda/session.hpp"
+#include "output/host_order.hpp"
 #include "output/notice.hpp"
-#include "output/stdio_sink.hpp"
 
 namespace devprint::cuda {
 namespace {
@@ -50,34 +48,6 @@ void deliver_if_fault(CUresult result) {
   if (is_fault(result)) guarded([] { output().deliver_faulted(current_context()); });
 }
 
-struct wrapped_callback {
-  stream_callback original;
-  std::optional<stream_id> stream;  // none in a graph, which may run it any number of times
-  launch_ledger::ticket before = 0;
-};
-
-// One for each callback that graphs have captured, however often.
-struct captured_callbacks {
-  std::mutex mutex;
-  std::map<std::pair<void*, void*>, wrapped_callback> known;
-};
-
-stream_callback deliver_before(void* wrapped, CUresult status) {
-  const wrapped_callback callback = *static_cast<wrapped_callback*>(wrapped);
-  guarded([&] {
-    if (callback.stream && status == CUDA_SUCCESS) {
-      output().with_ledger([&](launch_ledger& ledger) {
-        ledger.stream_finished(*callback.stream, callback.before);
-      });
-      output().deliver_finished();
-    } else {
-      output().deliver_arrived();
-    }
-  });
-  discard_callback(wrapped);
-  return callback.original;
-}
-
 }  // namespace
 
 launch_watch::launch_watch(CUfunction function, CUstream stream, std::optional<uint32_t> shape) {
@@ -89,6 +59,7 @@ launch_watch::launch_watch(CUfunction function, CUstream stream, std::optional<u
     CUcontext context = id ? id->context : current_context();
     if (context == nullptr) return;
     state.prepare(*loaded, context);
+    if (id) before_launch();
     if (id && loaded->is_grafted()) begin(*id, shape);
   });
 }
@@ -97,13 +68,12 @@ launch_watch::launch_watch(CUstream stream) {
   guarded([&] {
     if (!current_session().modules().is_in_use()) return;
     const auto id = identify(stream);
+    if (id) before_launch();
     if (id && output().ring_of(id->context) != nullptr) begin(*id, std::nullopt);
   });
 }
 
-// The sink flushes the host's text before ours too, but by then the host may have printed more.
 void launch_watch::begin(const stream_id& stream, std::optional<uint32_t> shape) {
-  flush_host_output();
   current_session().arm_exit_handler();
   stream_ = stream;
   ticket_ = output().begin_launch(stream, shape);
@@ -152,7 +122,7 @@ void note_stream_destruction(CUstream stream) {
       [&] { output().with_ledger([&](launch_ledger& ledger) { ledger.forget_stream(stream); }); });
 }
 
-wait_watch::wait_watch() {
+wait_watch::wait_watch(std::string_view symbol) : symbol_(symbol) {
   guarded([&] {
     if (!current_session().modules().is_in_use()) return;
     output().with_ledger([&](launch_ledger& ledger) {
@@ -170,6 +140,7 @@ CUresult wait_watch::conclude(CUresult result, Prove prove) {
     });
   }
   deliver_if_fault(result);
+  after_wait(symbol_);
   return result;
 }
 
@@ -196,8 +167,8 @@ CUresult wait_watch::event_done(CUresult result, CUevent event) {
 
 CUresult wait_watch::stream_maybe_done(CUresult result, CUstream stream) {
   deliver_if_fault(result);
-  if (!before_ || result != CUDA_SUCCESS) return result;
   guarded([&] {
+    if (!before_ || result != CUDA_SUCCESS) return;
     // A query would break a capture, even one on a stream that the legacy stream only waits for.
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
     if (!output().has_undelivered_text() ||
@@ -212,41 +183,20 @@ CUresult wait_watch::stream_maybe_done(CUresult result, CUstream stream) {
       output().deliver_arrived();
     }
   });
+  after_wait(symbol_);
   return result;
 }
 
-void* wrap_callback(stream_callback original, CUstream stream) {
-  wrapped_callback* wrapped = nullptr;
-  guarded([&] {
-    if (original.function == nullptr || !output().has_rings()) return;
-    if (const auto id = identify(stream)) {
-      wrapped = new wrapped_callback{
-          original, id, output().with_ledger([](launch_ledger& ledger) { return ledger.now(); })};
-      return;
-    }
-    auto& captured = process_local<captured_callbacks>();
-    const std::lock_guard lock(captured.mutex);
-    wrapped = &captured.known
-                   .try_emplace({original.function, original.data},
-                                wrapped_callback{original, std::nullopt})
-                   .first->second;
-  });
-  return wrapped;
-}
-
-void discard_callback(void* wrapped) {
-  const auto* callback = static_cast<wrapped_callback*>(wrapped);
-  if (callback->stream) delete callback;
-}
-
-void run_host_function(void* wrapped) {
-  const stream_callback original = deliver_before(wrapped, CUDA_SUCCESS);
-  reinterpret_cast<CUhostFn>(original.function)(original.data);
-}
-
-void run_stream_callback(CUstream stream, CUresult status, void* wrapped) {
-  const stream_callback original = deliver_before(wrapped, status);
-  reinterpret_cast<CUstreamCallback>(original.function)(stream, status, original.data);
+callback_step step_before_callback(CUstream stream) {
+  if (!output().has_rings()) return {};
+  const auto id = identify(stream);
+  if (!id) return {[](bool) { output().deliver_arrived(); }, true};
+  const auto before = output().with_ledger([](launch_ledger& ledger) { return ledger.now(); });
+  return {[queue = *id, before](bool succeeded) {
+    if (!succeeded) return output().deliver_faulted(queue.context);
+    output().with_ledger([&](launch_ledger& ledger) { ledger.stream_finished(queue, before); });
+    output().deliver_finished();
+  }};
 }
 
 }  // namespace devprint::cuda

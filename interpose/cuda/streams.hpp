@@ -5,6 +5,7 @@
 
 #include "cuda/driver.hpp"
 #include "cuda/launch_ledger.hpp"
+#include "hooks/callback.hpp"
 
 namespace devprint::cuda {
 
@@ -36,7 +37,7 @@ void note_stream_destruction(CUstream stream);
 // shows to be finished, and returns it.
 class wait_watch {
  public:
-  wait_watch();
+  explicit wait_watch(std::string_view symbol);
 
   CUresult context_done(CUresult result, CUcontext context);
   CUresult stream_done(CUresult result, CUstream stream);
@@ -48,20 +49,11 @@ class wait_watch {
   template <class Prove>
   CUresult conclude(CUresult result, Prove prove);
 
+  std::string_view symbol_;
   std::optional<launch_ledger::ticket> before_;  // none if no launch is outstanding
 };
 
-// A stream callback tells the host that earlier kernels have finished, so their text goes first.
-// Both callback types take their user data last.
-struct stream_callback {
-  void* function;
-  void* data;
-};
-
-// Returns the user data for run_host_function or run_stream_callback; null if none is needed.
-void* wrap_callback(stream_callback original, CUstream stream);
-void discard_callback(void* wrapped);
-void run_host_function(void* wrapped);
-void run_stream_callback(CUstream stream, CUresult status, void* wrapped);
+// What must precede a callback that is now being queued on `stream`.
+callback_step step_before_callback(CUstream stream);
 
 }  // namespace devprint::cuda

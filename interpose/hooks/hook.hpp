@@ -12,7 +12,7 @@
 namespace devprint {
 
 struct hook {
-  std::string_view symbol;  // null-terminated
+  const char* symbol;
   // Returns a function of the same type that runs the hook around `real`.
   void* (*wrap)(void* real);
 };
@@ -21,6 +21,7 @@ struct hook {
 template <class Function>
 struct real_function {
   Function function;
+  std::string_view symbol;
   bool per_thread;  // this variant takes a null stream for the calling thread's own
 
   template <class... Args>
@@ -84,7 +85,7 @@ class wrappers<Result (*)(Args...), Handler> {
 };
 
 template <class Function, class Handler>
-constexpr hook make_hook(std::string_view symbol, Handler /*handler*/) {
+constexpr hook make_hook(const char* symbol, Handler /*handler*/) {
   return {symbol, wrappers<Function, Handler>::wrap};
 }
 
@@ -96,8 +97,8 @@ constexpr bool is_per_thread(std::string_view symbol) {
 }  // namespace devprint
 
 // Makes a line of a hooks.def an element of an array of hooks.
-#define DEVPRINT_HOOK_ROW(symbol, Function, handler)                                      \
-  ::devprint::detail::make_hook<Function>(symbol, [](auto real, auto... args) {           \
-    constexpr bool per_thread = ::devprint::detail::is_per_thread(symbol);                \
-    return handler(::devprint::real_function<decltype(real)>{real, per_thread}, args...); \
+#define DEVPRINT_HOOK_ROW(symbol, Function, handler)                                              \
+  ::devprint::detail::make_hook<Function>(symbol, [](auto real, auto... args) {                   \
+    constexpr bool per_thread = ::devprint::detail::is_per_thread(symbol);                        \
+    return handler(::devprint::real_function<decltype(real)>{real, symbol, per_thread}, args...); \
   }),

@@ -1,0 +1,30 @@
+// Keeps device text in order with the host's. Backends call these on the program's own thread.
+#pragma once
+
+#include <string_view>
+
+#include "output/process_local.hpp"
+#include "output/python/bridge.hpp"
+#include "output/router.hpp"
+#include "output/stdio_sink.hpp"
+
+namespace devprint {
+
+// Before a launch that may print: writes what the host has printed so far.
+inline void before_launch() {
+  flush_host_output();
+  python::follow_streams();
+}
+
+// After the wait named `symbol`, once its text has gone through the pipeline: hands Python its
+// part.
+inline void after_wait(std::string_view symbol) {
+  if (!process_local<router>().has_waiting_text()) return;
+  // Memory pools query and free under a lock that the GIL's holder may be waiting for.
+  const auto has = [&](std::string_view word) {
+    return symbol.find(word) != std::string_view::npos;
+  };
+  if (!(has("Query") || has("Free")) || python::holds_gil()) python::deliver();
+}
+
+}  // namespace devprint
