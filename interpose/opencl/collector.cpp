@@ -16,10 +16,9 @@ using clock = std::chrono::steady_clock;
 constexpr size_t batch_size = 32 << 10;
 constexpr auto tick_length = 5ms;
 
-// Values of block_id::launch. With `by_tag`, the index is a tag's group, which names its launch.
-// With `by_thread` it counts the groups that host threads have begun, and 0 is for untagged text.
-constexpr uint64_t by_thread = 0;
-constexpr uint64_t by_tag = 1;
+// block_id::launch is 0 for untagged text. With this bit, it is the launch that a tag names.
+// Otherwise it counts the work-groups that host threads have begun.
+constexpr uint64_t on_device = uint64_t{1} << 63;
 
 }  // namespace
 
@@ -50,7 +49,6 @@ void collector::add(std::string_view text, framing unit) {
     from.in_tagged_call = false;
   }
 
-  if (exiting_) return settle_all(launch_state::faulted);
   if (unit == framing::whole_groups || records_.all_text().size() >= batch_size) pass_on();
   if (holds_text_) return;
   if (!has_thread_) start_thread([this] { keep_time(); });
@@ -67,13 +65,13 @@ void collector::begin_call(writer& from, tag value, framing unit) {
                                ? !from.in_tagged_call
                                : from.seen.any_running() && from.seen.has_finished(from.date);
   if (unit == framing::device_piece) {
-    from.block = {source_, by_tag, value.group};
-  } else if (next_launch || value.group != from.last.group || from.block.index == 0) {
-    from.block = {source_, by_thread, ++groups_};
+    from.block = {source_, on_device | value.group >> 32, value.group & UINT32_MAX};
+  } else if (next_launch || value.group != from.block.index || from.block.launch == 0) {
+    from.block = {source_, ++groups_, value.group};
   }
   if (value.serial != 0) losses_.add(value.serial);
   from.date = from.seen.clock;
-  from.last = value;
+  from.item = value.item;
   from.in_tagged_call = true;
 }
 
@@ -82,8 +80,9 @@ void collector::add_text(const writer& from, std::string_view text) {
   if (text.empty()) return;
   if (recording_ != &from) {
     end_record();
-    records_.set_block(from.in_tagged_call ? from.block : block_id{source_, by_thread, 0});
-    recorded_item_ = from.in_tagged_call ? from.last.item : 0;
+    records_.set_block(from.in_tagged_call ? from.block : block_id{.source = source_});
+    recorded_item_ = from.in_tagged_call ? from.item : 0;
+    has_tagged_text_ = has_tagged_text_ || from.in_tagged_call;
     recording_ = &from;
     if (!from.in_tagged_call && suspects_untagged_ && suspects_untagged_.exchange(false)) {
       notice(
@@ -101,7 +100,12 @@ void collector::end_record() {
 
 void collector::pass_on() {
   end_record();
-  pipeline_.add(records_);
+  // Untagged text has no origin and nothing to assemble, but must not overtake what is held.
+  if (std::exchange(has_tagged_text_, false) || pipeline_.holds_lines()) {
+    pipeline_.add(records_);
+  } else {
+    pipeline_.add_text(stream::out, records_.all_text());
+  }
   records_.clear();
 }
 
@@ -123,6 +127,10 @@ void collector::settle_all(launch_state state) {
 void collector::deliver() {
   const progress now = ledger_.observe();
   ledger_.release_finished();
+  deliver_as_of(now);
+}
+
+void collector::deliver_as_of(const progress& now) {
   const std::lock_guard lock(mutex_);
   if (now.idle && now.launches == ledger_.launches()) {
     end_streams();
@@ -132,30 +140,31 @@ void collector::deliver() {
   pipeline_.settle([&](const block_id& id) {
     if (id.source != source_) return launch_state::running;
     const bool may_continue =
-        id.launch == by_tag || std::ranges::any_of(writers_, [&](const auto& each) {
+        (id.launch & on_device) != 0 || std::ranges::any_of(writers_, [&](const auto& each) {
           return each.second.block == id && !now.has_finished(each.second.date);
         });
     return may_continue ? launch_state::unknown : launch_state::finished;
   });
 }
 
-void collector::finish_for_exit() {
+bool collector::outwait_launches() {
   constexpr auto longest_silence = 2s;
   const auto give_up = clock::now() + 30s;
   auto last_text = clock::now();
   for (uint64_t writes = writes_; !ledger_.observe().idle; std::this_thread::sleep_for(1ms)) {
     if (const uint64_t latest = writes_; std::exchange(writes, latest) != latest)
       last_text = clock::now();
-    if (clock::now() > std::min(last_text + longest_silence, give_up)) {
-      notice("an OpenCL kernel had not finished at exit; what it has yet to print is lost");
-      break;
-    }
+    if (clock::now() > std::min(last_text + longest_silence, give_up)) return false;
   }
+  return true;
+}
+
+void collector::finish_for_exit() {
   const bool idle = ledger_.observe().idle;
   const std::lock_guard lock(mutex_);
   if (idle) end_streams();
   settle_all(idle ? launch_state::finished : launch_state::faulted);
-  exiting_ = true;
+  if (!idle) notice("an OpenCL kernel had not finished at exit; what it has yet to print is lost");
 }
 
 void collector::deliver_after_fault() {

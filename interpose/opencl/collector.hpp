@@ -35,7 +35,13 @@ class collector {
   // Writes all the text of finished launches, and the whole lines of the others.
   void deliver();
 
-  // Waits for unfinished launches while they print. Text that comes later is not held.
+  // Likewise, but calls no OpenCL function, and so takes every launch to be running.
+  void deliver_whole_lines() { deliver_as_of({.idle = false}); }
+
+  // Waits for the launches to finish, as long as they keep printing. Returns whether they have.
+  bool outwait_launches();
+
+  // Writes everything, and reports unfinished launches.
   void finish_for_exit();
 
   // Has the thread write everything, and waits a short time for that. Async-signal-safe.
@@ -51,7 +57,7 @@ class collector {
   struct writer {
     tag_scanner scanner;
     bool in_tagged_call = false;
-    tag last{};
+    uint16_t item = 0;
     block_id block{};
     progress seen{};    // as its latest tag began
     uint64_t date = 0;  // of its latest call, by the ledger's clock
@@ -62,6 +68,7 @@ class collector {
   void end_record();
   void pass_on();
   void end_streams();
+  void deliver_as_of(const progress& now);
   void settle_all(launch_state state);
   void keep_time();
 
@@ -74,10 +81,10 @@ class collector {
   record_list records_;
   const writer* recording_ = nullptr;
   uint16_t recorded_item_ = 0;
+  bool has_tagged_text_ = false;
   uint64_t groups_ = 0;
   loss_counter losses_;
   bool has_thread_ = false;
-  bool exiting_ = false;
   std::condition_variable wake_;
   std::atomic<bool> holds_text_ = false;
   std::atomic<bool> faulted_ = false;

@@ -9,7 +9,10 @@
 namespace devprint::opencl {
 
 inline build_step step_of(cl_uint count, const cl_device_id* devices, const char* options) {
-  return {{devices, devices + (devices != nullptr ? count : 0)}, options != nullptr ? options : ""};
+  return {{devices, devices + (devices != nullptr ? count : 0)},
+          options != nullptr ? options : "",
+          false,
+          {}};
 }
 
 template <class Real>
@@ -210,8 +213,15 @@ cl_int launch(Real real, cl_command_queue queue, cl_kernel kernel, Args... args)
 template <class Real, class... Args>
 auto wait(Real real, Args... args) {
   const auto result = real(args...);
-  current_session().after_wait();
+  current_session().after_wait(real.symbol);
   return result;
+}
+
+template <class Real, class Callback>
+cl_int set_event_callback(Real real, cl_event event, cl_int when, Callback callback, void* data) {
+  return enqueue_callback(
+      callback, data, [] { return current_session().before_callback(); },
+      [&](Callback chosen, void* its_data) { return real(event, when, chosen, its_data); });
 }
 
 template <class Real>
@@ -220,7 +230,7 @@ cl_int get_event_info(Real real, cl_event event, cl_event_info name, size_t size
   const cl_int status = real(event, name, size, value, size_used);
   if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && value != nullptr &&
       *static_cast<const cl_int*>(value) <= CL_COMPLETE)
-    current_session().after_wait();
+    current_session().after_wait("Query");
   return status;
 }
 

@@ -13,6 +13,11 @@ constexpr hook table[] = {
 
 }  // namespace
 
-extern const backend definition = {table, load_api};
+extern const backend definition = {
+    .hooks = table,
+    .attach = load_api,
+    .library = "libOpenCL",
+    .flush = [](bool wait) { current_session().flush(wait); },
+};
 
 }  // namespace devprint::opencl

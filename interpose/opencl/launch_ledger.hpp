@@ -16,7 +16,7 @@ namespace devprint::opencl {
 // What the ledger showed at one moment.
 struct progress {
   uint64_t clock = 0;
-  uint64_t oldest_running = 1;  // when it began; past the clock if none is running
+  uint64_t oldest_running = 0;  // when it began; past the clock if none is running
   uint64_t launches = 0;        // ever
   bool idle = true;             // all of them have finished
 
@@ -32,7 +32,7 @@ class launch_ledger {
     bool in_order;
     bool tagged;
     bool enqueued = false;
-    owned_event event{};
+    owned_event event = nullptr;
     uint64_t began = 0;
   };
 

@@ -19,7 +19,7 @@ struct build_step {
   std::vector<cl_device_id> devices;  // none for all
   std::string options;
   bool compile_only = false;
-  std::vector<header> headers{};
+  std::vector<header> headers;
 };
 
 // Thread-safe.

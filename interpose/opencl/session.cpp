@@ -1,10 +1,12 @@
 #include "opencl/session.hpp"
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <utility>
 
+#include "output/host_order.hpp"
 #include "output/notice.hpp"
-#include "output/stdio_sink.hpp"
 
 namespace devprint::opencl {
 
@@ -48,11 +50,11 @@ cl_int session::launch(cl_command_queue queue, cl_kernel kernel, cl_event* event
   launch_ledger& ledger = process_local<collector>().ledger();
   launch_ledger::launch* entry = nullptr;
   guarded([&] {
-    flush_host_output();
+    before_launch();
     if (known->unexamined && current_options().grouping == grouping_mode::thread)
       process_local<collector>().suspect_untagged_text();
-    if (!has_launched_.exchange(true))
-      std::atexit([] { guarded([] { process_local<collector>().finish_for_exit(); }); });
+    has_launched_ = true;
+    arm_exit_handlers();
     // A program need never wait. Not at every launch, as an unordered queue is searched whole.
     if (ledger.launches() % 256 == 255) {
       ledger.observe();
@@ -74,12 +76,49 @@ cl_int session::launch(cl_command_queue queue, cl_kernel kernel, cl_event* event
   return status;
 }
 
-void session::after_wait() const {
+void session::arm_exit_handlers() {
+  // Runs before every exit handler, among them the destructors of a compiler that a runtime's
+  // thread may still be using for the kernel that we wait for.
+  struct early_wait {
+    ~early_wait() { current_session().wait_for_exit(); }
+  };
+  [[maybe_unused]] thread_local const auto on_main_thread =
+      gettid() == getpid() ? std::make_unique<early_wait>() : nullptr;
+
+  if (exit_handler_armed_.exchange(true)) return;
+  std::atexit([] {
+    current_session().exit_handler_armed_ = false;  // a later handler may launch again
+    current_session().wait_for_exit();
+    guarded([] { process_local<collector>().finish_for_exit(); });
+  });
+}
+
+void session::wait_for_exit() {
+  guarded([&] { gave_up_ = gave_up_ || !process_local<collector>().outwait_launches(); });
+}
+
+void session::flush(bool wait) const {
   if (!has_launched_) return;
-  guarded([] {
+  guarded([&] {
+    if (wait) process_local<collector>().outwait_launches();
     process_local<collector>().deliver();
     flush_host_output();  // a runtime that is not tapped has left its text there
   });
+}
+
+void session::after_wait(std::string_view symbol) const {
+  if (!has_launched_) return;
+  flush(false);
+  guarded([&] { devprint::after_wait(symbol); });
+}
+
+callback_step session::before_callback() const {
+  if (!has_launched_) return {};
+  // The runtime may hold the event's lock.
+  return {[](bool /*succeeded*/) {
+    process_local<collector>().deliver_whole_lines();
+    flush_host_output();
+  }};
 }
 
 }  // namespace devprint::opencl

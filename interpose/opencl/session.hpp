@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "hooks/callback.hpp"
 #include "opencl/collector.hpp"
 #include "opencl/counted_map.hpp"
 #include "opencl/program.hpp"
@@ -40,11 +41,20 @@ struct session {
   cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_event* event,
                 const std::function<cl_int(cl_event*)>& enqueue);
 
+  // As backend::flush.
+  void flush(bool wait) const;
+
   // Called after anything that can show the user that a kernel has finished.
-  void after_wait() const;
+  void after_wait(std::string_view symbol) const;
+  [[nodiscard]] callback_step before_callback() const;
 
  private:
+  void arm_exit_handlers();
+  void wait_for_exit();
+
   std::atomic<bool> has_launched_ = false;
+  std::atomic<bool> exit_handler_armed_ = false;
+  std::atomic<bool> gave_up_ = false;
 };
 
 inline session& current_session() { return process_local<session>(); }

@@ -10,7 +10,7 @@ namespace {
 
 struct rig {
   std::string written;
-  pipeline output{[this](stream, std::string_view text) { written += text; },
+  pipeline output{[this](stream, std::string_view text, origin_runs) { written += text; },
                   grouping_mode::thread};
   collector input{output};
 

@@ -133,6 +133,8 @@ class host {
       programs_.push_back(kernel_.getInfo<CL_KERNEL_PROGRAM>());
     } else if (step == "queue") {  // the old one is kept, as releasing it would be a wait
       queue_ = &queues_.emplace_back(context_, device_);
+    } else if (step == "unordered-queue") {
+      queue_ = &queues_.emplace_back(context_, device_, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     } else if (step == "launch") {
       const cl::NDRange items = range_of(next());
       kernel_.setArg(0, buffer_);
@@ -158,6 +160,14 @@ class host {
       queue_->flush();
     } else if (step == "poll") {
       while (event_.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) usleep(100);
+    } else if (step == "callback") {
+      std::promise<void> done;
+      const auto notify = [](cl_event, cl_int, void* data) {
+        static_cast<std::promise<void>*>(data)->set_value();
+      };
+      event_.setCallback(CL_COMPLETE, notify, &done);
+      queue_->flush();
+      done.get_future().wait();
     } else if (step == "sleep") {
       std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(next())));
     } else {

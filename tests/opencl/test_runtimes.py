@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from harness import LIBRARY, RUN, SOURCE, output, run
+from harness import BUILD, LIBRARY, RUN, SOURCE, output, run
 from opencl import HOST, assertions, lines
 from opencl_cases import BUILD_ASSERT, LAUNCH, PAIR, PAIRS, STEP, TaggedRuntime
 
@@ -16,6 +16,18 @@ class TestOnTheCpu(TaggedRuntime):
 
 def test_16384_work_items(cl):
     assert lines(cl.output(*BUILD_ASSERT, "launch", 16384, 256, "finish")) == assertions(16384)
+
+
+def test_an_unordered_queue(pocl7):
+    steps = [*BUILD_ASSERT, "unordered-queue", *["launch", 32, 32] * 50, "finish"]
+    assert lines(pocl7.output(*steps)) == assertions(32, launches=50)
+
+
+def test_untagged_text_keeps_its_place(cl):
+    opens = [*cl.kernel('printf("%d ", id);'), "launch", 4, 4]
+    newline = cl.file(r'__kernel void k(__global char* data) { printf("\n"); }', "newline.cl")
+    steps = [*opens, "source", newline, "build", "kernel", "k", "launch", 1, 1, "finish"]
+    assert cl.output(*steps) == "0 1 2 3 \n"
 
 
 def test_a_bad_conversion_cuts_off_no_tag(cl):
@@ -88,21 +100,40 @@ def test_oclgrind_as_a_preload_and_with_its_own_reports(runtime):
     assert re.search(r"^ +8 - call printf\(\)$", text, re.MULTILINE)
 
 
-def test_pyopencl_and_its_cache(cl):
-    packages = SOURCE / ".deps/pyopencl"
-    if not packages.is_dir():
-        pytest.skip("pyopencl is not installed")
-    script = f"""
+PYOPENCL = f"""
 import pyopencl as cl
 context = cl.create_some_context(interactive=False)
 queue = cl.CommandQueue(context)
 source = {"__kernel void k(void) { int id = get_local_id(0); " + PAIR + "}"!r}
-cl.Program(context, source).build().k(queue, (4,), (4,)).wait()
+def launch(items):
+    cl.Program(context, source).build().k(queue, (items,), (4,)).wait()
 """
-    env = cl.env | {"PYTHONPATH": packages}
+
+
+@pytest.fixture
+def pyopencl(cl):
+    packages = SOURCE / ".deps/pyopencl"
+    if not packages.is_dir():
+        pytest.skip("pyopencl is not installed")
+    return cl.env | {"PYTHONPATH": f"{packages}:{BUILD}/python"}
+
+
+def test_pyopencl_and_its_cache(pyopencl):
+    python = [sys.executable, "-c", PYOPENCL + "print('host'); launch(4); print('done')"]
     for _ in range(2):
-        assert lines(output(RUN, sys.executable, "-c", script, env=env)) == PAIRS
-    assert run(sys.executable, "-c", script, env=env).stdout.startswith("<0<1<2<3 0>")
+        assert output(RUN, *python, env=pyopencl).splitlines() == ["host", *PAIRS, "done"]
+    assert "<0<1<2<3 0>" in run(*python, env=pyopencl).stdout
+
+
+def test_capture_without_the_preload(pyopencl):
+    script = f"""{PYOPENCL}
+import devprint
+with devprint.capture() as out:
+    launch(8)
+print(sorted((line.block[0], line.thread, line.text) for line in out.lines))
+"""
+    expected = [(group, item, PAIRS[item]) for group in range(2) for item in range(4)]
+    assert output(sys.executable, "-c", script, env=pyopencl) == f"{expected}\n"
 
 
 def test_the_demo():

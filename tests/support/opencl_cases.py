@@ -47,8 +47,12 @@ class TaggedRuntime:
         steps = ["launch", 4, 4, "flush", "poll", "kill"]
         assert cl.output(*cl.kernel('printf("%d ", id);'), *steps) == "0 1 2 3 "
 
+    def test_lines_are_written_before_an_events_callback(self, cl: Runtime) -> None:
+        steps = ["launch", 4, 4, "callback", "kill"]
+        assert cl.output(*cl.kernel(PAIR), *steps).splitlines() == PAIRS
+
     def test_text_is_written_at_exit(self, cl: Runtime) -> None:
-        # The first launch has the runtime compile the kernel, which may take longer than exit waits.
+        # The first launch compiles the kernel, which may take longer than exit waits.
         steps = [*cl.kernel(SHARED), *LAUNCH, "launch", 4, 4, "flush"]
         assert cl.output(*steps) == "0 1 2 3 \n" * 2
 
