@@ -60,10 +60,10 @@ runtime tap_runtime(cl_context context) {
                       info<size_t>(api().clGetDeviceInfo, device, CL_DEVICE_PRINTF_BUFFER_SIZE));
   } else if (name == "Oclgrind") {
     tapped = tap_oclgrind();
-    result.runs_in_flush = true;
   } else if (name == "NVIDIA CUDA") {
     tapped = tap_nvidia();
     result.language = dialect::nvidia;
+    result.needs_flush = true;
     result.most_values = 28;  // of 32, the tag takes 4
   }
   if (!tapped)

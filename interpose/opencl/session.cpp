@@ -31,7 +31,7 @@ void session::add_kernel(cl_program owner, cl_kernel& kernel) {
   guarded([&] {
     const auto known = programs.find(owner);
     if (kernel == nullptr || known == nullptr || !known->found().prints) return;
-    const auto entry = std::make_shared<printing_kernel>(owner, !known->target().runs_in_flush);
+    const auto entry = std::make_shared<printing_kernel>(owner, known->target().needs_flush);
     entry->unexamined = known->found().unexamined;
     if (cl_program twin = known->twin()) {
       const std::string name = info_text(api().clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
