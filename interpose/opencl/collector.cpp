@@ -25,7 +25,8 @@ constexpr uint64_t on_device = uint64_t{1} << 63;
 void collector::add(std::string_view text, framing unit) {
   // Asked before our lock is taken: a runtime may hold one of its own while it writes.
   std::optional<progress> now;
-  if (unit <= framing::host_piece && text.starts_with(marker_lead)) now = ledger_.observe();
+  if (unit <= framing::host_piece && text.starts_with(marker_lead))
+    now = ledger_.observe_from_kernel();
 
   const std::lock_guard lock(mutex_);
   ++writes_;

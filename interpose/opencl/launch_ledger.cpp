@@ -48,7 +48,15 @@ progress launch_ledger::observe() {
     }
   }
   std::erase_if(queues_, [](const auto& entry) { return entry.second.empty(); });
-  return {clock_, std::min(oldest, clock_ + 1), launches_, queues_.empty()};
+  const bool lone = queues_.size() == 1 && queues_.begin()->second.size() == 1;
+  return {clock_, std::min(oldest, clock_ + 1), launches_, lone, queues_.empty()};
+}
+
+// If one launch was running and none has been added, this thread is still running that one.
+progress launch_ledger::observe_from_kernel() {
+  thread_local progress latest;
+  if (!latest.lone || !latest.any_running() || latest.launches != launches_) latest = observe();
+  return latest;
 }
 
 void launch_ledger::release_finished() {

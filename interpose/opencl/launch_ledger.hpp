@@ -18,6 +18,7 @@ struct progress {
   uint64_t clock = 0;
   uint64_t oldest_running = 0;  // when it began; past the clock if none is running
   uint64_t launches = 0;        // ever
+  bool lone = false;            // exactly one of them is unfinished
   bool idle = true;             // all of them have finished
 
   // Whether every launch that was running at this date has finished.
@@ -43,6 +44,8 @@ class launch_ledger {
 
   // Releases nothing, so a runtime's own threads can call it.
   progress observe();
+  // Likewise for a thread that is running a kernel, and mostly without a lock.
+  progress observe_from_kernel();
   void release_finished();
 
   [[nodiscard]] uint64_t launches() const { return launches_; }
