@@ -100,6 +100,7 @@ survey survey_passage(const passage& where, const name_set& macros) {
 }
 
 // OpenCL C has neither a launch id nor, before 2.0, a variable that outlasts a work-group. PTX has.
+// Its vprintf returns the number of values, of which the tag has four.
 constexpr std::string_view nvidia_functions = R"(
 static inline uint __devprint_launch(void) {
   ulong id;
@@ -110,7 +111,8 @@ __attribute__((noinline)) static uint __devprint_count(void) {
   uint count;
   __asm__ volatile("{ .global .u32 calls; atom.global.add.u32 %0, [calls], 1; }" : "=r"(count));
   return count;
-})";
+}
+static inline int __devprint_result(int values) { return values >= 4 ? values - 4 : values; })";
 
 // The user's own build has given the warnings, and a -Dprintf among its options stays in force.
 // The empty literal after the format rejects an expression such as "ab" + 1.
@@ -119,21 +121,22 @@ std::string preamble(std::string_view source, std::string_view marker, dialect t
   std::string arguments =
       "__devprint_flat(get_group_id, get_num_groups), __devprint_flat(get_local_id, "
       "get_local_size)";
-  if (target == dialect::nvidia) {
+  const bool nvidia = target == dialect::nvidia;
+  if (nvidia) {
     const auto module = static_cast<uint32_t>(std::hash<std::string_view>()(source)) | 1U;
     conversions = fmt::format("%x%08x.%x:{:x}%08x;", module);
     arguments = fmt::format("__devprint_launch(), {}, __devprint_count()", arguments);
   }
   return fmt::format(R"(#pragma clang diagnostic ignored "-Weverything"{}
 #define __devprint_flat(id, size) (uint)(id(0) + size(0) * (id(1) + size(1) * id(2)))
-#define __devprint_printf(format, ...) printf("\{:03o}{}{}" format "", {}, ##__VA_ARGS__)
+#define __devprint_printf(format, ...) {}(printf("\{:03o}{}{}" format "", {}, ##__VA_ARGS__))
 #ifndef printf
 #define printf(...) __devprint_printf(__VA_ARGS__)
 #endif
 #line 1
 )",
-                     target == dialect::nvidia ? nvidia_functions : "", int{marker_lead},
-                     marker.substr(1), conversions, arguments);
+                     nvidia ? nvidia_functions : "", nvidia ? "__devprint_result" : "",
+                     int{marker_lead}, marker.substr(1), conversions, arguments);
 }
 
 }  // namespace
