@@ -42,6 +42,11 @@ def test_files_from_windows(cl, text):
     assert lines(cl.output("source", cl.file(text), "build", "kernel", "k", *LAUNCH)) == PAIRS
 
 
+@pytest.mark.parametrize("option", ["-cl-opt-disable", "-cl-std=CL1.2 -Werror"])
+def test_build_options(cl, option):
+    assert lines(cl.output("options", option, *cl.kernel(BY_HELPER, HELPER), *LAUNCH)) == PAIRS
+
+
 def test_a_header_that_leaves_the_line_open(cl):
     cl.file(HELPER, "helper.h")
     kernel = cl.kernel(BY_HELPER, '#include "helper.h"')

@@ -11,7 +11,7 @@ ROUTES = [["build"], ["compile", "link"]]
 def module(name):
     path = BUILD / f"seeds/spirv_fuzzer/{name}.spv"
     if not path.exists():
-        pytest.skip("clang and llvm-spirv were not found")
+        pytest.skip("the modules are not built; scripts/setup ci installs the tools")
     return path
 
 
