@@ -29,6 +29,7 @@ void call_buffers::pass(buffer& from, size_t end) {
 void call_buffers::finish(buffer& own) {
   pass(own, own.size.load(std::memory_order_relaxed));
   own.size.store(0, std::memory_order_relaxed);
+  own.complete.store(0, std::memory_order_relaxed);
   own.passed = 0;
   ++own.calls;
 }
@@ -45,6 +46,9 @@ void call_buffers::add(buffer& own, FILE* file, std::string_view piece, bool end
   own.size.store(start + piece.copy(own.bytes.data() + start, piece.size()),
                  std::memory_order_release);
   if (ends_call) {
+    // Stored before looking, so that either we see the router idle or its reader sees this call.
+    own.complete = start + piece.size();
+    if (output_.has_waiting_text() && start + piece.size() < own.bytes.size() / 2) return;
     const std::lock_guard lock(mutex_);
     finish(own);
   } else if (const size_t newline = piece.rfind('\n'); newline != std::string_view::npos) {
@@ -53,13 +57,20 @@ void call_buffers::add(buffer& own, FILE* file, std::string_view piece, bool end
   }
 }
 
+void call_buffers::pass_complete() {
+  const std::lock_guard lock(mutex_);
+  for (buffer& each : buffers_) pass(each, each.complete);
+}
+
 void call_buffers::pass_abandoned(const buffer* own) {
   using namespace std::chrono_literals;
   constexpr auto longest_call = 250ms;
   std::unique_lock lock(mutex_);
   for (buffer& each : buffers_) {
+    const size_t complete = each.complete;
+    pass(each, complete);
     const auto is_open = [&, call = each.calls] {
-      return each.calls == call && each.size != each.passed;
+      return each.calls == call && each.complete == complete && each.size != each.passed;
     };
     if (!is_open()) continue;
     // In buffered mode the caller is the formatter itself, and so is not in a call.

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "hooks/tap.hpp"
+#include "output/router.hpp"
 
 namespace devprint::hip {
 
@@ -16,16 +17,17 @@ namespace devprint::hip {
 class call_buffers {
  public:
   struct buffer {
-    std::array<char, 16 << 10> bytes;
+    std::array<char, 32 << 10> bytes;
     std::atomic<size_t> size = 0;
-    // Under the lock:
-    size_t passed = 0;  // how much of it the tap has had
+    std::atomic<size_t> complete = 0;  // how much of it is of calls that have ended
+                                       // Under the lock:
+    size_t passed = 0;                 // how much of it the tap has had
     uint64_t calls = 0;
     FILE* file = nullptr;
     bool in_use = false;
   };
 
-  explicit call_buffers(tap& lines) : lines_(lines) {}
+  call_buffers(tap& lines, const router& output) : lines_(lines), output_(output) {}
 
   // A thread's own buffer, until it gives it back.
   buffer& take();
@@ -33,7 +35,10 @@ class call_buffers {
 
   void add(buffer& own, FILE* file, std::string_view piece, bool ends_call);
 
-  // Passes on abandoned calls. One that is still being formatted is left to finish.
+  // Passes on the calls that were kept back while the router had text waiting.
+  void pass_complete();
+
+  // Passes on those, and abandoned calls. One that is still being formatted is left to finish.
   void pass_abandoned(const buffer* own);
 
  private:
@@ -41,6 +46,7 @@ class call_buffers {
   void finish(buffer& own);
 
   tap& lines_;
+  const router& output_;
   std::recursive_mutex mutex_;  // a signal handler may call exit()
   std::list<buffer> buffers_;
 };

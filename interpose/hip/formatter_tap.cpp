@@ -5,7 +5,7 @@
 // It gives up after a literal if the conversion is malformed or has no argument.
 #include "hip/formatter_tap.hpp"
 
-#include <link.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
@@ -13,7 +13,6 @@
 #include <devprint/detail/printf_grammar.hpp>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "hip/call_buffers.hpp"
 #include "hooks/tap.hpp"
@@ -31,6 +30,7 @@ struct rocm {
 
 // One thread's place in the run.
 struct call_state {
+  call_buffers* buffers = nullptr;
   call_buffers::buffer* buffer = nullptr;
   bool conversion_is_next = false;
   int owed = 0;  // characters by which the last result was short
@@ -38,12 +38,15 @@ struct call_state {
 thread_local call_state this_call;
 
 struct rocm_buffers : call_buffers {
-  rocm_buffers() : call_buffers(tap_of<rocm>()) {}
+  rocm_buffers() : call_buffers(tap_of<rocm>(), process_local<router>()) {
+    process_local<router>().set_collector([] { process_local<rocm_buffers>().pass_complete(); });
+  }
 };
 
 call_buffers::buffer& buffer_of(call_state& call) {
   if (call.buffer == nullptr) {
-    call.buffer = &process_local<rocm_buffers>().take();
+    call.buffers = &process_local<rocm_buffers>();
+    call.buffer = &call.buffers->take();
     // Apart from the call's state, which has to outlast the destructors of the main thread.
     static thread_local const struct at_thread_exit {
       ~at_thread_exit() {
@@ -103,15 +106,24 @@ int render(const char* format, va_list arguments, text_buffer& text) {
   return static_cast<int>(digits.size());
 }
 
-int add_piece(call_state& call, FILE* file, const char* format, va_list arguments) {
+// Not inlined, or the compiler would look up the thread's state again at each use.
+[[gnu::noinline]] int add_piece(call_state& call, FILE* file, const char* format,
+                                va_list arguments) {
   const auto plain = plain_text(format, arguments);
   const bool leading_literal = plain && *plain->end() == '%';
   const bool is_conversion =
       std::exchange(call.conversion_is_next, leading_literal) && !leading_literal;
-  text_buffer rendered;
-  const int length = plain ? static_cast<int>(plain->size()) : render(format, arguments, rendered);
-  process_local<rocm_buffers>().add(buffer_of(call), file, plain.value_or(view(rendered)),
-                                    !leading_literal && !is_conversion);
+  const bool ends_call = !leading_literal && !is_conversion;
+  call_buffers::buffer& own = buffer_of(call);
+  int length = 0;
+  if (plain) {
+    length = static_cast<int>(plain->size());
+    call.buffers->add(own, file, *plain, ends_call);
+  } else {
+    text_buffer text;
+    length = render(format, arguments, text);
+    call.buffers->add(own, file, view(text), ends_call);
+  }
   if (exiting) write_fragments();
 
   const int owed = std::exchange(call.owed, 0);
@@ -138,24 +150,6 @@ int print_checked_piece(FILE* file, int /*flag*/, const char* format, va_list ar
   std::abort();
 }
 
-// By name, as the function that we wrap may be a profiler's, or chipStar's, which has no formatter.
-std::vector<const void*> libraries_named(std::string_view prefix) {
-  struct search {
-    std::string_view prefix;
-    std::vector<const void*> found;
-  } state{prefix, {}};
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t /*size*/, void* data) {
-        auto& wanted = *static_cast<search*>(data);
-        const std::string_view path = object->dlpi_name;
-        if (path.substr(path.rfind('/') + 1).starts_with(wanted.prefix))
-          wanted.found.push_back(object->dlpi_phdr);
-        return 0;
-      },
-      &state);
-  return state.found;
-}
-
 }  // namespace
 
 void tap_formatter() {
@@ -164,10 +158,13 @@ void tap_formatter() {
       import_redirect{"vfprintf", reinterpret_cast<void*>(print_piece)},
       import_redirect{"__vfprintf_chk", reinterpret_cast<void*>(print_checked_piece)},
   };
-  for (const void* library : libraries_named("libamdhip64")) redirect_imports(library, redirects);
+  // By name, as the function that we wrap may be a profiler's, or chipStar's, which has no
+  // formatter.
+  for (const auto& library : libraries_named("libamdhip64"))
+    redirect_imports(library.address, redirects);
   // A memory fault aborts from the layer below.
-  for (const void* library : libraries_named("libhsa-runtime64"))
-    redirect_imports(library, std::span(redirects).first(1));
+  for (const auto& library : libraries_named("libhsa-runtime64"))
+    redirect_imports(library.address, std::span(redirects).first(1));
 
   // A forked child has new buffers.
   [[maybe_unused]] static const int watching =

@@ -13,7 +13,7 @@ struct backend {
   // Called with each of the runtime's functions before it is wrapped.
   void (*attach)(void* function);
   // How the file name of the library that exports those functions begins.
-  std::string_view library{};  // NOLINT(readability-redundant-member-init): lets it be left out
+  std::string_view library;
   // Passes on the text that has arrived; with `wait`, also that of kernels still printing.
   void (*flush)(bool wait) = nullptr;
   // After a late attach: one line on what it was too late for, or null.

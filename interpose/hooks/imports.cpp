@@ -97,14 +97,16 @@ size_t redirect_imports(const void* address, std::span<const import_redirect> re
 std::vector<loaded_library> libraries_named(std::string_view prefix) {
   std::vector<loaded_library> all;
   dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t /*size*/, void* data) {
-        static_cast<decltype(all)*>(data)->push_back({object->dlpi_name, object->dlpi_phdr});
+      [](dl_phdr_info* object, size_t /*size*/, void* found) {
+        static_cast<std::vector<loaded_library>*>(found)->push_back(
+            {object->dlpi_name,
+             object->dlpi_phdr,
+             object->dlpi_addr,
+             {object->dlpi_phdr, object->dlpi_phnum}});
         return 0;
       },
       &all);
-  std::erase_if(all, [&](const loaded_library& each) {
-    return !std::string_view(each.path).substr(each.path.rfind('/') + 1).starts_with(prefix);
-  });
+  std::erase_if(all, [&](const loaded_library& each) { return !each.is_named(prefix); });
   return all;
 }
 

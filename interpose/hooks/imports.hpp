@@ -1,6 +1,9 @@
 // Redirects the calls that one loaded library makes, and no other's.
 #pragma once
 
+#include <elf.h>
+
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,11 +21,18 @@ struct import_redirect {
 size_t redirect_imports(const void* address, std::span<const import_redirect> redirects);
 
 struct loaded_library {
-  std::string path;
+  std::string path;     // empty for the program
   const void* address;  // within it
+  uintptr_t base;
+  std::span<const Elf64_Phdr> segments;
+
+  // Whether its file name begins with `prefix`.
+  [[nodiscard]] bool is_named(std::string_view prefix) const {
+    return std::string_view(path).substr(path.rfind('/') + 1).starts_with(prefix);
+  }
 };
 
-// The loaded libraries whose file names begin with `prefix`.
-std::vector<loaded_library> libraries_named(std::string_view prefix);
+// With no prefix, everything that is loaded.
+std::vector<loaded_library> libraries_named(std::string_view prefix = {});
 
 }  // namespace devprint

@@ -19,29 +19,6 @@
 namespace devprint {
 namespace {
 
-struct loaded_object {
-  std::string path;  // empty for the program
-  uintptr_t base;
-  std::span<const Elf64_Phdr> segments;
-
-  [[nodiscard]] bool is_named(std::string_view prefix) const {
-    return !prefix.empty() &&
-           std::string_view(path).substr(path.rfind('/') + 1).starts_with(prefix);
-  }
-};
-
-std::vector<loaded_object> loaded_objects() {
-  std::vector<loaded_object> objects;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t /*size*/, void* found) {
-        static_cast<std::vector<loaded_object>*>(found)->push_back(
-            {object->dlpi_name, object->dlpi_addr, {object->dlpi_phdr, object->dlpi_phnum}});
-        return 0;
-      },
-      &objects);
-  return objects;
-}
-
 unsigned long long load_count() {
   unsigned long long count = 0;
   dl_iterate_phdr(
@@ -54,7 +31,7 @@ unsigned long long load_count() {
 }
 
 // Opening also waits for another thread that is still relocating the object.
-auto hold(const loaded_object& object) {
+auto hold(const loaded_library& object) {
   return std::unique_ptr<void, int (*)(void*)>(
       dlopen(object.path.empty() ? nullptr : object.path.c_str(), RTLD_LAZY | RTLD_NOLOAD),
       dlclose);
@@ -64,7 +41,7 @@ using wrapper_map = std::map<void*, void*>;  // by the address of the runtime's 
 
 // A runtime that has started has already looked up the driver's functions, and keeps their
 // addresses in its static data. A wrapper does all that its function does, so it can stand in.
-void replace_stored_addresses(const loaded_object& object, const wrapper_map& wrappers) {
+void replace_stored_addresses(const loaded_library& object, const wrapper_map& wrappers) {
   if (wrappers.empty()) return;
   uintptr_t read_only_end = 0;
   for (const Elf64_Phdr& segment : object.segments) {
@@ -94,11 +71,11 @@ struct progress {
   std::set<std::pair<uintptr_t, std::string>> objects;
   std::atomic<unsigned long long> loads = 0;
 
-  bool has_done(const loaded_object& object) {
+  bool has_done(const loaded_library& object) {
     const std::lock_guard lock(mutex);
     return objects.contains({object.base, object.path});
   }
-  void set_done(const loaded_object& object) {
+  void set_done(const loaded_library& object) {
     const std::lock_guard lock(mutex);
     objects.emplace(object.base, object.path);
   }
@@ -107,7 +84,7 @@ struct progress {
 std::span<const backend* const> all_backends;
 void* our_dlsym = nullptr;
 
-bool is_runtime(const loaded_object& object) {
+bool is_runtime(const loaded_library& object) {
   return std::ranges::any_of(all_backends,
                              [&](const backend* each) { return object.is_named(each->library); });
 }
@@ -132,20 +109,20 @@ void redirect_new_objects(bool with_stored_addresses) {
   auto& done = process_local<progress>();
   const auto loads = load_count();
   if (loads == done.loads) return;
-  const auto objects = loaded_objects();
+  const auto objects = libraries_named();
   redirection changes;
   bool has_new_runtime = false;  // which older objects may have been waiting for
   for (const backend* each : all_backends) {
-    for (const loaded_object& object : objects) {
+    for (const loaded_library& object : objects) {
       if (!object.is_named(each->library)) continue;
       if (const auto handle = hold(object)) changes.add_runtime(*each, handle.get());
       has_new_runtime = has_new_runtime || !done.has_done(object);
     }
   }
-  for (const loaded_object& object : objects) {
+  for (const loaded_library& object : objects) {
     if (object.is_named("libdevprint") || (!has_new_runtime && done.has_done(object))) continue;
     if (const auto handle = hold(object); handle != nullptr && !is_runtime(object)) {
-      redirect_imports(object.segments.data(), changes.imports);
+      redirect_imports(object.address, changes.imports);
       if (with_stored_addresses) replace_stored_addresses(object, changes.wrappers);
     }
     done.set_done(object);

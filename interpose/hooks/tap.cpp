@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "host/libc_format.hpp"
 #include "output/notice.hpp"
 #include "output/pipeline.hpp"
 
@@ -17,20 +18,6 @@ std::optional<stream> stream_of(const FILE* file) {
   if (file == stdout) return stream::out;
   if (file == stderr) return stream::err;
   return std::nullopt;
-}
-
-int append_formatted(text_buffer& out, const char* format, va_list arguments) {
-  const size_t start = out.size();
-  for (size_t room = 256;;) {
-    va_list copy;
-    va_copy(copy, arguments);
-    const int length = std::vsnprintf(extend(out, room), room, format, copy);
-    va_end(copy);
-    const auto size = static_cast<size_t>(std::max(length, 0));
-    out.resize(start + (size < room ? size : 0));
-    if (size < room) return length;
-    room = size + 1;
-  }
 }
 
 }  // namespace

@@ -161,6 +161,7 @@ bool collector::outwait_launches() {
 }
 
 void collector::finish_for_exit() {
+  if (pipeline_.is_busy_on_this_thread()) return;
   const bool idle = ledger_.observe().idle;
   const std::lock_guard lock(mutex_);
   if (idle) end_streams();

@@ -4,8 +4,9 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <memory>
 #include <thread>
+
+#include "output/signal_mask.hpp"
 
 namespace devprint::opencl {
 namespace {
@@ -33,14 +34,7 @@ void on_crash(int number, siginfo_t* details, void* context) {
 }  // namespace
 
 void start_thread(std::function<void()> work) {
-  sigset_t mask;
-  sigfillset(&mask);
-  for (const int caused : crashes) sigdelset(&mask, caused);
-  for (const int caused : {SIGPIPE, SIGXFSZ}) sigdelset(&mask, caused);
-  sigset_t before;
-  pthread_sigmask(SIG_BLOCK, &mask, &before);
-  const auto restore = [](const sigset_t* old) { pthread_sigmask(SIG_SETMASK, old, nullptr); };
-  const std::unique_ptr<sigset_t, decltype(restore)> at_return(&before);
+  const signals_blocked mask;
   std::thread(std::move(work)).detach();
 }
 

@@ -32,10 +32,13 @@ FILE* open_private_file() {
 
 void backlog::push(stream which, std::string_view text, origin_runs origins) {
   entry* last = entries_.empty() || entries_.back().offset ? nullptr : &entries_.back();
-  if (last == nullptr || last->held.which != which || size_of(last->held) >= segment_bytes) {
+  const bool is_flood = last != nullptr && size_of(last->held) >= segment_bytes;
+  if (last == nullptr || last->held.which != which || is_flood) {
     if (last != nullptr && memory_ > memory_cap_) spill(*last);
     last = &entries_.emplace_back();
     last->held.which = which;
+    // A segment that follows a full one will fill too.
+    if (is_flood) last->held.text.reserve(segment_bytes + 2 * text.size());
   }
   last->held.text += text;
   last->held.origins.append(reinterpret_cast<const char*>(origins.data()), origins.size_bytes());

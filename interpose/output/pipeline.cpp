@@ -1,5 +1,6 @@
 #include "output/pipeline.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "output/process_local.hpp"
@@ -71,7 +72,13 @@ void pipeline::add_text(stream which, std::string_view text) {
 }
 
 void pipeline::tick(assembler::duration elapsed) {
-  if (holds_lines_) with_assembler([&] { assembler_.tick(elapsed); });
+  if (!holds_lines_) return;
+  with_assembler([&] {
+    // Several sources may report the same stretch of time.
+    const auto now = std::chrono::steady_clock::now();
+    assembler_.tick(std::min(
+        elapsed, std::chrono::ceil<assembler::duration>(now - std::exchange(last_tick_, now))));
+  });
 }
 
 void pipeline::settle(const assembler::judge& state_of) {

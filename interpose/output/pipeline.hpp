@@ -53,6 +53,7 @@ class pipeline {
   std::mutex mutex_;
   std::atomic<std::thread::id> holder_;
   assembler assembler_;
+  std::chrono::steady_clock::time_point last_tick_;
   std::atomic<bool> holds_lines_ = false;
   std::atomic<uint32_t> sources_ = 0;
   std::atomic<bool> wants_origins_ = false;

@@ -36,9 +36,12 @@ std::optional<backlog::segment> router::take() {
 }
 
 void router::confirm() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   totals_.confirmed = totals_.taken;
-  waiting_ = !backlog_.empty();
+  if (!backlog_.empty()) return;
+  waiting_ = false;
+  lock.unlock();
+  if (const auto collect = collect_.load()) guarded(collect);
 }
 
 router::totals router::progress() {

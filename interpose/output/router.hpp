@@ -31,6 +31,10 @@ class router {
   totals progress();
   [[nodiscard]] bool has_waiting_text() const { return waiting_; }
 
+  // While text is waiting, the reader is sure to come back, so a source may keep more to itself.
+  // The reader calls `collect` for it, each time that it has written all the rest.
+  void set_collector(void (*collect)()) { collect_ = collect; }
+
   // Blocks until text is waiting. Returns false once closed.
   bool wait();
 
@@ -44,6 +48,7 @@ class router {
   totals totals_;
   std::array<std::atomic<bool>, 2> diverted_{};
   std::atomic<bool> waiting_ = false;
+  std::atomic<void (*)()> collect_ = nullptr;
   bool closed_ = false;
 };
 

@@ -105,7 +105,7 @@ def pytorch() -> None:
         return time.monotonic() - began
 
     seconds()  # fills the page cache
-    pairs = [(seconds(), seconds(RUN)) for _ in range(5)]
+    pairs = [(seconds(), seconds(RUN)) for _ in range(9)]
     overhead("PyTorch job, start to end", *map(statistics.median, zip(*pairs, strict=True)))
 
 

@@ -25,18 +25,16 @@ def main() -> None:
         return
     from notebook import Notebook, kernel_environment, start_notebook
 
-    def seconds(lines: int, *cells: tuple[Notebook, str]) -> list[float]:
-        """Until the last of each cell's text has reached the client. The cells take turns."""
-        rounds = []
-        for _ in range(21):
-            runs = [list(notebook.messages(code.format(lines))) for notebook, code in cells]
-            assert all(sum(text.count("\n") for *_, text in each) == lines for each in runs)
-            rounds.append([each[-1][0] for each in runs])
-        return [statistics.median(times) for times in zip(*rounds)]
+    def time_cell(notebook: Notebook, code: str, lines: int) -> tuple[float, float]:
+        """Seconds until the text is in sys.stdout, and until the last of it reaches the client."""
+        cell = f"began = time.monotonic()\n{code.format(lines)}\ntook = time.monotonic() - began"
+        messages = list(notebook.messages(cell))
+        assert sum(text.count("\n") for *_, text in messages) == lines
+        return float(notebook.run("print(took)")), messages[-1][0]
 
     rocm = {"ROCM_VERSION": 6, "DEVPRINT_BUILD_DIR": BUILD}
     env = kernel_environment("7", rocm | {"LD_LIBRARY_PATH": SOURCE / ".deps/rocm/lib"})
-    print("| Lines | wurlitzer.pipes() | devprint | print() alone | Speed | Target |")
+    print("| Lines | Until | wurlitzer.pipes() | devprint | print() alone | Speed |")
     print("|---|---|---|---|---|---|")
     with (
         start_notebook(env, False) as peer,
@@ -44,12 +42,16 @@ def main() -> None:
     ):
         peer.run(SETUP)
         ours.run(SETUP)
-        for lines, target in [(1, ""), (1000, ""), (100_000, "2x")]:
+        cells = [(peer, PEER), (ours, OURS), (ours, "print(ready, end='')")]
+        for lines in (1000, 100_000):
             ours.run(f"ready = ''.join(f'dev héllo ✓ tid {{i}}\\n' for i in range({lines}))")
-            times = seconds(lines, (peer, PEER), (ours, OURS), (ours, "print(ready, end='')"))
-            shown = " | ".join(f"{each * 1e3:.1f} ms" for each in times)
-            print(f"| {lines:,} | {shown} | {times[0] / times[1]:.1f}x | {target} |")
-        print(f"| A hung kernel's | | {seconds(1, (ours, HUNG))[0] * 1e3:.0f} ms | | | 500 ms |")
+            rounds = [[time_cell(*cell, lines) for cell in cells] for _ in range(21)]
+            for end, until in enumerate(["`sys.stdout`", "The client"]):
+                times = [statistics.median(each[end] for each in runs) for runs in zip(*rounds)]
+                shown = " | ".join(f"{each * 1e3:.2f} ms" for each in times)
+                print(f"| {lines:,} | {until} | {shown} | {times[0] / times[1]:.1f}x |")
+        delay = max(time_cell(ours, HUNG, 1)[1] for _ in range(10))
+        print(f"\nA hung kernel's line reaches the client within {delay * 1e3:.0f} ms.")
 
 
 if __name__ == "__main__":

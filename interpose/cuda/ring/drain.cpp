@@ -4,9 +4,9 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "output/notice.hpp"
+#include "output/signal_mask.hpp"
 
 namespace devprint::cuda {
 namespace {
@@ -43,25 +43,6 @@ class work_scope {
 
  private:
   int cancel_state_ = 0;
-};
-
-// New threads inherit this mask, so the host's signals never land on them. Signals that a thread
-// brings on itself stay as they were; a closed pipe must raise SIGPIPE.
-class signals_blocked {
- public:
-  signals_blocked() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (const int own : {SIGPIPE, SIGXFSZ, SIGSEGV, SIGBUS, SIGFPE, SIGILL})
-      sigdelset(&blocked, own);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before_);
-  }
-  signals_blocked(const signals_blocked&) = delete;
-  signals_blocked& operator=(const signals_blocked&) = delete;
-  ~signals_blocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
 };
 
 size_t thread_budget() {

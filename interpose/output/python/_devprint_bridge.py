@@ -67,7 +67,8 @@ def size_in_message(data: bytes, text: str) -> int:
     """At least the size of `text` in JSON, at a fraction of the cost of encoding it."""
     escaped = data.translate(None, UNESCAPED)
     short = sum(map(escaped.count, b'\n\r\t"\\'))
-    return len(data) + short + 5 * (len(escaped) - short) + 2 * text.count("\ufffd")
+    replaced = text.count("\ufffd") if "\ufffd" in text else 0
+    return len(data) + short + 5 * (len(escaped) - short) + 2 * replaced
 
 
 class State:

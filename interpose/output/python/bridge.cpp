@@ -121,7 +121,8 @@ void pass_on_error() {
 }
 
 bool is_running() {
-  return py().Py_IsInitialized != nullptr && !closed && py().Py_IsInitialized() != 0;
+  static const bool has_python = find<void>("Py_IsInitialized") != nullptr;
+  return has_python && !closed && py().Py_IsInitialized() != 0;
 }
 
 // Written without destructors: at shutdown, Python ends a thread that asks for the GIL.
