@@ -91,6 +91,17 @@ void delivery::deliver_finished() {
   for (const ring_pointer& ring : *all) deliver_finished(*ring);
 }
 
+bool delivery::retire_if_silent() {
+  return drain_.inspect([&] {
+    for (const ring_pointer& ring : *rings_) {
+      ring_reader& reader = *ring->reader();
+      if (!reader.is_drained() || output_.holds_lines()) return false;
+      ledger_.retire(ring->context(), reader.census(), ledger_.now());
+    }
+    return ledger_.empty();
+  });
+}
+
 // Launches are retired last, so that another thread's wait for them also waits for their text.
 void delivery::deliver_finished(const context_ring& ring) {
   CUcontext context = ring.context();
@@ -152,9 +163,7 @@ bool delivery::has_undelivered_text() {
   return std::ranges::any_of(*all,
                              [&](const ring_pointer& ring) {
                                const ring_reader& reader = *ring->reader();
-                               return drain_.inspect([&] {
-                                 return reader.has_packet() || reader.released() != reader.cursor();
-                               });
+                               return drain_.inspect([&] { return !reader.is_drained(); });
                              }) ||
          output_.holds_lines();
 }

@@ -37,6 +37,15 @@ class delivery {
   // Writes all the text of the launches that the ledger shows to be finished.
   void deliver_finished();
 
+  // Calls prove(launch_ledger&). Returns true if that leaves no launch and no text outstanding,
+  // which is the common case, and is decided under one lock.
+  template <class Prove>
+  bool prove_and_retire(Prove prove) {
+    const std::lock_guard lock(mutex_);
+    prove(ledger_);
+    return retire_if_silent();
+  }
+
   // Writes the lines that have arrived, and closes none.
   void deliver_arrived();
 
@@ -63,6 +72,7 @@ class delivery {
   using ring_list = std::vector<ring_pointer>;
 
   [[nodiscard]] std::shared_ptr<const ring_list> rings() const;
+  bool retire_if_silent();
   void deliver_finished(const context_ring& ring);
   void deliver_all(const context_ring& ring, launch_state state);
 

@@ -135,7 +135,8 @@ template <class Prove>
 CUresult wait_watch::conclude(CUresult result, Prove prove) {
   if (before_ && result == CUDA_SUCCESS) {
     guarded([&] {
-      prove(*before_);
+      if (output().prove_and_retire([&](launch_ledger& ledger) { prove(ledger, *before_); }))
+        return;
       output().deliver_finished();
       // The ledger does not see every way of ordering work, such as events that a graph records.
       if (symbol_.find("Query") == std::string_view::npos && has_launches())
@@ -148,23 +149,22 @@ CUresult wait_watch::conclude(CUresult result, Prove prove) {
 }
 
 CUresult wait_watch::context_done(CUresult result, CUcontext context) {
-  return conclude(result, [&](launch_ledger::ticket before) {
-    if (context == nullptr) context = current_context();
-    output().with_ledger([&](launch_ledger& ledger) { ledger.context_finished(context, before); });
+  if (before_ && context == nullptr) context = current_context();
+  return conclude(result, [&](launch_ledger& ledger, launch_ledger::ticket before) {
+    ledger.context_finished(context, before);
   });
 }
 
 CUresult wait_watch::stream_done(CUresult result, CUstream stream) {
-  return conclude(result, [&](launch_ledger::ticket before) {
-    update_stream(stream, [&](launch_ledger& ledger, const stream_id& id) {
-      ledger.stream_finished(id, before);
-    });
+  const auto id = before_ && result == CUDA_SUCCESS ? identify(stream) : std::nullopt;
+  return conclude(result, [&](launch_ledger& ledger, launch_ledger::ticket before) {
+    if (id) ledger.stream_finished(*id, before);
   });
 }
 
 CUresult wait_watch::event_done(CUresult result, CUevent event) {
-  return conclude(result, [&](launch_ledger::ticket before) {
-    output().with_ledger([&](launch_ledger& ledger) { ledger.event_finished(event, before); });
+  return conclude(result, [&](launch_ledger& ledger, launch_ledger::ticket before) {
+    ledger.event_finished(event, before);
   });
 }
 

@@ -64,7 +64,8 @@ runtime tap_runtime(cl_context context) {
     tapped = tap_nvidia();
     result.language = dialect::nvidia;
     result.needs_flush = true;
-    result.most_values = 28;  // of 32, the tag takes 4
+    result.most_values = 28;      // of 32, the tag takes 4
+    result.tags_vectors = false;  // its compiler rewrites such formats, and damages the tag
   }
   if (!tapped)
     result.obstacle = fmt::format("devprint does not know how {} {} prints", name, version);

@@ -15,6 +15,7 @@ struct runtime {
   std::string obstacle;  // why its programs cannot be tagged, if they cannot
   dialect language = dialect::standard;
   size_t most_values = SIZE_MAX;  // that a tagged call has room for
+  bool tags_vectors = true;
   // Launches are flushed. Not everywhere: Oclgrind would run the kernel in that call, and Mesa 22's
   // next clFinish would not wait for it.
   bool needs_flush = false;

@@ -119,6 +119,24 @@ TEST_CASE("modules that cannot print are left alone") {
             .what == outcome::silent);
 }
 
+TEST_CASE("a cubin's start tells whether it prints, or else that it is too short to tell") {
+  const std::string image =
+      module_file(GENERATE("silent.cubin", "module.cubin", "debug.cubin", "sm_120.cubin"));
+  const bool prints = cubin_prints(elf_file(image));
+  size_t wrong = 0;
+  for (size_t size = 0; size < image.size(); ++size) {
+    if (cubin_start_prints(std::string_view(image).substr(0, size)) == !prints) ++wrong;
+  }
+  CHECK(wrong == 0);
+  CHECK(cubin_start_prints(std::string_view(image).substr(0, image.size() / 2)) == prints);
+}
+
+TEST_CASE("an entry can be unpacked in part") {
+  const std::string image = module_file(GENERATE("plain.fatbin", "lz4.fatbin", "zstd.fatbin"));
+  for (const fatbin_entry& entry : parse_fatbin(image))
+    CHECK(entry.unpack_start(500) == entry.unpack().substr(0, 500));
+}
+
 TEST_CASE("refusals give their reason") {
   const auto reason = [](const std::string& image, const graft_target& target) {
     return graft_module(std::string_view(image), target).reason;

@@ -63,12 +63,17 @@ class TaggedRuntime:
     def test_conversions_and_results_are_the_runtimes(self, cl: Runtime) -> None:
         body = r"""
           int result = printf("%5.2f|%-4d|%#x|%s|%%|%lu|", 1.5f, -3, 255, "text", 1UL << 40);
-          printf("%v4hld|%c|", (int4)(1, 2, 3, 4), 'x');
+          printf("%c|", 'x');
           printf("%d|%d\n", result, __LINE__);"""
         steps = [*cl.kernel(body), "launch", 1, 1, "finish"]
         text = cl.output(*steps)
         assert text == cl.stock(*steps).stdout
         assert text.startswith(" 1.50|-3  |0xff|text|%|1099511627776|")
+
+    def test_vectors_are_the_runtimes(self, cl: Runtime) -> None:
+        body = r"""printf("%v4hld|", (int4)(1, 2, 3, 4)); printf("a %v2hlf\n", (float2)(1, 2));"""
+        steps = [*cl.kernel(body), "launch", 1, 1, "finish"]
+        assert cl.run(*steps).stdout == cl.stock(*steps).stdout != ""
 
     def test_data_that_looks_like_a_tag(self, cl: Runtime) -> None:
         body = r"""

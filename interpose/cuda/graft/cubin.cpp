@@ -209,6 +209,25 @@ unsigned cubin_architecture(const elf_file& cubin) {
 
 bool cubin_prints(const elf_file& cubin) { return find_vprintf(cubin).has_value(); }
 
+// The section headers come last. But NVIDIA's tools write the two string tables first, both opening
+// with the same names, and then the symbol table, which opens with zeros.
+std::optional<bool> cubin_start_prints(std::string_view start) {
+  using namespace std::string_view_literals;
+  constexpr auto opening = "\0.shstrtab\0.strtab\0.symtab\0"sv;
+  const auto find = [&](std::string_view wanted, size_t from) {
+    const void* found = from <= start.size() ? memmem(start.data() + from, start.size() - from,
+                                                      wanted.data(), wanted.size())
+                                             : nullptr;
+    return found != nullptr ? static_cast<size_t>(static_cast<const char*>(found) - start.data())
+                            : std::string_view::npos;
+  };
+  if (find(opening, 0) != sizeof(Elf64_Ehdr)) return std::nullopt;
+  const size_t names = find(opening, sizeof(Elf64_Ehdr) + 1);
+  const size_t end = find(bytes_of(Elf64_Sym{}), names);
+  if (end == std::string_view::npos) return std::nullopt;
+  return find("\0vprintf\0"sv, names) < end;
+}
+
 std::string graft_cubin(elf_file cubin) {
   const auto vprintf = find_vprintf(cubin);
   if (!vprintf) throw refusal("it does not print");

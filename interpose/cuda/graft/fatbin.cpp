@@ -4,6 +4,9 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include <algorithm>
+#include <memory>
+
 namespace devprint::cuda {
 namespace {
 
@@ -37,16 +40,28 @@ constexpr uint64_t zstd_flag = 0x8000;
 constexpr uint64_t one_architecture_flag = 0x100000;  // as in sm_90a
 constexpr uint64_t one_family_flag = 0x200000;        // as in sm_100f
 
-std::string decompress(const entry_header& header, std::string_view payload) {
+// Both libraries report an error as a negative size.
+size_t decompress_zstd(std::string_view packed, std::string& code) {
+  const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
+                                                                   ZSTD_freeDCtx);
+  if (context == nullptr) throw std::bad_alloc();
+  ZSTD_inBuffer in{packed.data(), packed.size(), 0};
+  ZSTD_outBuffer out{code.data(), code.size(), 0};
+  const size_t status = ZSTD_decompressStream(context.get(), &out, &in);
+  return ZSTD_isError(status) != 0 ? status : out.pos;
+}
+
+size_t decompress_lz4(std::string_view packed, std::string& code) {
+  const auto room = static_cast<int>(code.size());
+  return static_cast<size_t>(LZ4_decompress_safe_partial(
+      packed.data(), code.data(), static_cast<int>(packed.size()), room, room));
+}
+
+std::string decompress(const entry_header& header, std::string_view payload, size_t limit) {
   if (header.unpacked_size > max_module_bytes) throw refusal("it is larger than 1 GiB");
-  const std::string_view packed = slice(payload, 0, header.compressed_size);
-  std::string code(header.unpacked_size, '\0');
-  const size_t size = (header.flags & zstd_flag) != 0
-                          ? ZSTD_decompress(code.data(), code.size(), packed.data(), packed.size())
-                          : static_cast<size_t>(LZ4_decompress_safe(packed.data(), code.data(),
-                                                                    static_cast<int>(packed.size()),
-                                                                    static_cast<int>(code.size())));
-  // Both libraries report an error as a negative size.
+  std::string code(std::min(header.unpacked_size, limit), '\0');
+  const auto unpack = (header.flags & zstd_flag) != 0 ? decompress_zstd : decompress_lz4;
+  const size_t size = unpack(slice(payload, 0, header.compressed_size), code);
   if (size > code.size()) throw refusal("it does not decompress");
   code.resize(size);
   return code;
@@ -61,12 +76,13 @@ bool fatbin_entry::runs_on(unsigned device_architecture) const {
          (any_family || architecture / 10 == device_architecture / 10);
 }
 
-std::string fatbin_entry::unpack() const {
+std::string fatbin_entry::unpack_start(size_t limit) const {
   const auto fields = read_at<entry_header>(header, 0);
   const bool plain = (flags & (lz4_flag | zstd_flag)) == 0;
   if (fields.obfuscation_key != 0 || (plain && fields.compressed_size != 0))
     throw refusal("its encoding is unknown");
-  std::string text = plain ? std::string(payload) : decompress(fields, payload);
+  std::string text =
+      plain ? std::string(payload.substr(0, limit)) : decompress(fields, payload, limit);
   if (kind == code::ptx) text.resize(std::strlen(text.c_str()));
   return text;
 }

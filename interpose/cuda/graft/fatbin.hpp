@@ -24,7 +24,9 @@ struct fatbin_entry {
   [[nodiscard]] bool runs_on(unsigned device_architecture) const;
 
   // The payload, decompressed. PTX comes without its trailing zeros.
-  [[nodiscard]] std::string unpack() const;
+  [[nodiscard]] std::string unpack() const { return unpack_start(max_module_bytes); }
+  // At most `limit` bytes of that.
+  [[nodiscard]] std::string unpack_start(size_t limit) const;
 };
 
 // The size that a fatbin's header states.

@@ -56,13 +56,23 @@ std::vector<const fatbin_entry*> drivers_choice(std::span<const fatbin_entry> en
                                               : cubins;
 }
 
+// Libraries load cubins of many megabytes, few of which print, so this unpacks only their starts.
+bool may_print(const fatbin_entry& entry) {
+  if (entry.kind != code::cubin) return true;
+  for (size_t size = 256 << 10;; size *= 4) {
+    const std::string start = entry.unpack_start(size);
+    if (const auto prints = cubin_start_prints(start)) return *prints;
+    if (start.size() < size) return true;
+  }
+}
+
 replacement replace_fatbin(std::string_view fatbin, const graft_target& target) {
   const auto entries = parse_fatbin(fatbin);
   std::map<const fatbin_entry*, replacement> chosen;
   bool prints = false;
   for (const unsigned architecture : target.architectures) {
     for (const fatbin_entry* entry : drivers_choice(entries, architecture, target)) {
-      if (chosen.contains(entry)) continue;
+      if (chosen.contains(entry) || !may_print(*entry)) continue;
       const auto replace = entry->kind == code::cubin ? replace_cubin : replace_ptx;
       prints |= (chosen[entry] = replace(entry->unpack(), target)).has_value();
     }

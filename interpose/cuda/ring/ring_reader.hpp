@@ -55,6 +55,8 @@ class ring_reader {
   [[nodiscard]] wire::u64 released() const { return released_; }
   [[nodiscard]] bool has_packet() const { return is_committed(cursor_); }
 
+  [[nodiscard]] bool is_drained() const { return released_ == cursor_ && !has_packet(); }
+
   // The first committed packet at or past the cursor.
   [[nodiscard]] std::optional<wire::u64> next_packet() const;
 

@@ -67,13 +67,16 @@ bool may_be_literal(std::span<const token> format, const passage& where, const n
   });
 }
 
-size_t count_values(std::string_view literal) {
+size_t count_values(std::string_view literal, survey& found) {
   size_t count = 0;
   for (size_t at = literal.find('%'); at != std::string_view::npos;
        at = literal.find('%', at + 1)) {
     at = literal.find_first_not_of("-+ #.0123456789", at + 1);  // at worst, the closing quote
     uint8_t elements = literal[at] == '%' ? 0 : 1;
-    if (literal[at] == 'v') std::from_chars(&literal[at + 1], literal.end(), elements);
+    if (literal[at] == 'v') {
+      found.has_vectors = true;
+      std::from_chars(&literal[at + 1], literal.end(), elements);
+    }
     count += elements;
   }
   return count;
@@ -84,7 +87,7 @@ survey survey_passage(const passage& where, const name_set& macros) {
   size_t values = 0;  // in adjacent literals, which a macro may pass to printf
   for (size_t index = 0; index < where.tokens.size(); ++index) {
     if (where.tokens[index].kind == other) values = 0;
-    if (where.tokens[index].kind == string) values += count_values(where.at(index));
+    if (where.tokens[index].kind == string) values += count_values(where.at(index), found);
     found.most_values = std::max(found.most_values, values);
 
     const role use = role_of(where, index);

@@ -11,6 +11,7 @@ struct survey {
   bool leaves_lines_open = false;  // some call is not known to end with a newline
   bool unexamined = false;         // some of it is a binary that devprint has not seen before
   size_t most_values = 0;          // in one format, counting each element of a vector
+  bool has_vectors = false;        // in some format
   std::string obstacle;            // why the calls cannot all be tagged, if they cannot
 
   void merge(const survey& other) {
@@ -18,6 +19,7 @@ struct survey {
     leaves_lines_open = leaves_lines_open || other.leaves_lines_open;
     unexamined = unexamined || other.unexamined;
     most_values = std::max(most_values, other.most_values);
+    has_vectors = has_vectors || other.has_vectors;
     if (obstacle.empty()) obstacle = other.obstacle;
   }
 };
