@@ -54,8 +54,8 @@ class random_calls {
   }
 
  private:
-  std::mt19937_64 random_{
-      20270102};  // NOLINT(bugprone-random-generator-seed): repeatable on purpose
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): repeatable on purpose
+  std::mt19937_64 random_{20270102};
 };
 
 TEST_CASE("random conversions render as glibc's") {
