@@ -5,6 +5,7 @@
 
 namespace {
 
+// NOLINTNEXTLINE(readability-static-accessed-through-instance): as HIP defines threadIdx
 __global__ void lines() { printf("[%10s] %u\n", "abc", static_cast<unsigned>(threadIdx.x)); }
 __global__ void fragment() { printf("open"); }
 

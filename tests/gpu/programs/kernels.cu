@@ -151,10 +151,10 @@ SCENARIO(long_strings) {
   MUST(cudaDeviceSynchronize());
 }
 
-__global__ void big_frame(int stride) {
+__global__ void big_frame(size_t stride) {
   volatile double values[1000];
   for (int i = 0; i < 1000; ++i) values[i] = i;
-  printf("value %.0f\n", values[stride * 7]);
+  printf("value %.0f\n", values[size_t{7} * stride]);
 }
 SCENARIO(big_frame) {
   big_frame<<<1, 1>>>(3);
