@@ -1,7 +1,5 @@
-import functools
-
 import pytest
-from harness import BUILD, GPU, SOURCE, has_nvidia_gpu, run
+from harness import BUILD, GPU, SOURCE, has_nvidia_gpu, knows_rocm, rocm_flood
 
 
 @pytest.fixture
@@ -12,10 +10,8 @@ def nvidia():
         pytest.skip("no NVIDIA GPU")
 
 
-@functools.cache
 def rocm_environment(version):
-    program = BUILD / f"hip/rocm{version}_flood"
-    if not program.exists() or run(program, 0, 1).returncode == 2:
+    if not knows_rocm(version):
         pytest.skip(f"the tests do not know where this ROCm {version} has its formatter")
     path = f"{SOURCE}/tests/support:{BUILD}/python"
     return {"ROCM_VERSION": version, "PYTHONPATH": path, "DEVPRINT_BUILD_DIR": BUILD}
@@ -29,7 +25,7 @@ def rocm(request):
 
 @pytest.fixture
 def newest_rocm():
-    if not (BUILD / "hip/rocm6_flood").exists():
+    if not rocm_flood(6).exists():
         return rocm_environment(5)
     # As in a conda environment: pyzmq would otherwise load a libstdc++ too old for this runtime.
     return rocm_environment(6) | {"LD_LIBRARY_PATH": SOURCE / ".deps/rocm/lib"}

@@ -154,9 +154,9 @@ int print_checked_piece(FILE* file, int /*flag*/, const char* format, va_list ar
 
 void tap_formatter() {
   const std::array redirects = {
-      import_redirect{"abort", reinterpret_cast<void*>(write_and_abort)},
-      import_redirect{"vfprintf", reinterpret_cast<void*>(print_piece)},
-      import_redirect{"__vfprintf_chk", reinterpret_cast<void*>(print_checked_piece)},
+      redirect("abort", write_and_abort),
+      redirect("vfprintf", print_piece),
+      redirect("__vfprintf_chk", print_checked_piece),
   };
   // By name, as the function that we wrap may be a profiler's, or chipStar's, which has no
   // formatter.

@@ -85,9 +85,9 @@ size_t redirect_imports(const void* address, std::span<const import_redirect> re
       const auto type = ELF64_R_TYPE(relocation.r_info);
       if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;
       const std::string_view name = names + symbols[ELF64_R_SYM(relocation.r_info)].st_name;
-      const auto redirect = std::ranges::find(redirects, name, &import_redirect::symbol);
-      if (redirect == redirects.end()) continue;
-      target.patch(target.base + relocation.r_offset, redirect->replacement);
+      const auto found = std::ranges::find(redirects, name, &import_redirect::symbol);
+      if (found == redirects.end()) continue;
+      target.patch(target.base + relocation.r_offset, found->replacement);
       ++count;
     }
   }

@@ -16,6 +16,11 @@ struct import_redirect {
   void* replacement;
 };
 
+template <class Function>
+import_redirect redirect(std::string_view symbol, Function* replacement) {
+  return {symbol, reinterpret_cast<void*>(replacement)};
+}
+
 // Rewrites the global offset table of the library that contains `address`. Doing so again is
 // harmless. Returns the number of its imports that are in `redirects`.
 size_t redirect_imports(const void* address, std::span<const import_redirect> redirects);

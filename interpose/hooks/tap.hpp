@@ -110,16 +110,13 @@ struct stdio_calls {
 template <class Runtime>
 void tap_library(const void* address) {
   using calls = detail::stdio_calls<Runtime>;
-  const auto to = [](std::string_view symbol, auto* function) {
-    return import_redirect{symbol, reinterpret_cast<void*>(function)};
-  };
   const std::array redirects = {
-      to("vfprintf", calls::vfprintf), to("__vfprintf_chk", calls::vfprintf_chk),
-      to("fprintf", calls::fprintf),   to("__fprintf_chk", calls::fprintf_chk),
-      to("fwrite", calls::fwrite),     to("fputs", calls::fputs),
-      to("fputc", calls::fputc),       to("putc", calls::fputc),
-      to("_IO_putc", calls::fputc),    to("fflush", calls::fflush),
-      to("abort", calls::abort),
+      redirect("vfprintf", calls::vfprintf), redirect("__vfprintf_chk", calls::vfprintf_chk),
+      redirect("fprintf", calls::fprintf),   redirect("__fprintf_chk", calls::fprintf_chk),
+      redirect("fwrite", calls::fwrite),     redirect("fputs", calls::fputs),
+      redirect("fputc", calls::fputc),       redirect("putc", calls::fputc),
+      redirect("_IO_putc", calls::fputc),    redirect("fflush", calls::fflush),
+      redirect("abort", calls::abort),
   };
   redirect_imports(address, redirects);
 }

@@ -1,11 +1,12 @@
 #include "opencl/collector.hpp"
 
 #include <optional>
+#include <thread>
 #include <utility>
 
 #include "opencl/binary_store.hpp"
-#include "opencl/signals.hpp"
 #include "output/notice.hpp"
+#include "output/signal_mask.hpp"
 
 namespace devprint::opencl {
 namespace {
@@ -52,7 +53,10 @@ void collector::add(std::string_view text, framing unit) {
 
   if (unit == framing::whole_groups || records_.all_text().size() >= batch_size) pass_on();
   if (holds_text_) return;
-  if (!has_thread_) start_thread([this] { keep_time(); });
+  if (!has_thread_) {
+    const signals_blocked mask;
+    std::thread([this] { keep_time(); }).detach();
+  }
   has_thread_ = holds_text_ = true;
   wake_.notify_one();
 }

@@ -4,9 +4,6 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <thread>
-
-#include "output/signal_mask.hpp"
 
 namespace devprint::opencl {
 namespace {
@@ -32,11 +29,6 @@ void on_crash(int number, siginfo_t* details, void* context) {
 }
 
 }  // namespace
-
-void start_thread(std::function<void()> work) {
-  const signals_blocked mask;
-  std::thread(std::move(work)).detach();
-}
 
 void call_before_crash(void (*first)()) {
   if (before_crash.load(std::memory_order_relaxed) != nullptr ||

@@ -1,12 +1,7 @@
-// Keeps the program's signals as they were, though the backend has a thread and watches for faults.
+// Watches for faults, and keeps the program's own handling of them as it was.
 #pragma once
 
-#include <functional>
-
 namespace devprint::opencl {
-
-// Runs `work` on a detached thread, which gets only the signals that it causes.
-void start_thread(std::function<void()> work);
 
 // Has a crash call `first` and then do what it would have done. Only the first call counts.
 void call_before_crash(void (*first)());

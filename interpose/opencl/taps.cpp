@@ -20,11 +20,6 @@ void collect(std::string_view text) {
   guarded([&] { process_local<collector>().add(text, Unit); });
 }
 
-template <class Function>
-import_redirect to(std::string_view symbol, Function* replacement) {
-  return {symbol, reinterpret_cast<void*>(replacement)};
-}
-
 // The most that the runtime writes at once; it has cut a write of this size short.
 template <framing Unit>
 std::atomic<size_t> capacity_of = SIZE_MAX;
@@ -74,8 +69,8 @@ void tap_stdout_calls(const void* library) {
   using calls = stdout_calls<Runtime>;
   int (*const plain)(const char*, ...) = calls::template printf<>;
   int (*const checked)(int, const char*, ...) = calls::template printf<int>;
-  redirect_imports(library, std::array{to("printf", plain), to("__printf_chk", checked),
-                                       to("putchar", calls::putchar)});
+  redirect_imports(library, std::array{redirect("printf", plain), redirect("__printf_chk", checked),
+                                       redirect("putchar", calls::putchar)});
 }
 
 // Oclgrind writes literal text to std::cout and conversions with printf. Its reports use the same
@@ -121,7 +116,8 @@ struct oclgrind {
     printf_size = static_cast<const Elf64_Sym*>(symbol)->st_size;
     real_put = reinterpret_cast<decltype(real_put)>(real_dlsym()(handle, put_symbol));
     real_insert = reinterpret_cast<decltype(real_insert)>(real_dlsym()(handle, insert_symbol));
-    redirect_imports(function, std::array{to(put_symbol, put), to(insert_symbol, insert)});
+    redirect_imports(function,
+                     std::array{redirect(put_symbol, put), redirect(insert_symbol, insert)});
     tap_stdout_calls<oclgrind>(function);
     return true;
   }
@@ -148,7 +144,7 @@ struct nvidia {
 
 template <framing Unit>
 size_t tap_write(const void* library) {
-  return redirect_imports(library, std::array{to("write", write_call<Unit>)});
+  return redirect_imports(library, std::array{redirect("write", write_call<Unit>)});
 }
 
 // PoCL compiles each kernel to a library, and opens it by its full path.
@@ -170,8 +166,9 @@ bool tap_pocl(int major_version, size_t buffer_size) {
   capacity_of<framing::host_call> = core_formats ? 64 << 10 : buffer_size;
   size_t count = 0;
   for (const loaded_library& each : libraries_named("libpocl.")) {
-    count += core_formats ? tap_write<framing::host_call>(each.address)
-                          : redirect_imports(each.address, std::array{to("dlopen", open_kernel)});
+    count += core_formats
+                 ? tap_write<framing::host_call>(each.address)
+                 : redirect_imports(each.address, std::array{redirect("dlopen", open_kernel)});
   }
   if (core_formats || count == 0) return count != 0;
   const auto drivers = libraries_named("libpocl-devices-");
@@ -189,8 +186,9 @@ bool tap_nvidia() {
   for (const loaded_library& each : libraries) {
     tap_library<nvidia>(each.address);
     tap_stdout_calls<nvidia>(each.address);
-    redirect_imports(each.address, std::array{to("puts", nvidia::puts),
-                                              to("write", write_call<framing::device_piece>)});
+    redirect_imports(each.address,
+                     std::array{redirect("puts", nvidia::puts),
+                                redirect("write", write_call<framing::device_piece>)});
   }
   return !libraries.empty();
 }

@@ -3,7 +3,7 @@
 import statistics
 import sys
 
-from harness import BUILD, SOURCE, run
+from harness import BUILD, SOURCE, knows_rocm
 
 sys.path.append(str(SOURCE / ".deps/jupyter"))
 
@@ -19,8 +19,7 @@ HUNG = 'gpu.launch(); gpu.printf("stuck\\n"); time.sleep(0.6)'
 
 
 def main() -> None:
-    program = BUILD / "hip/rocm6_flood"
-    if not program.exists() or run(program, 0, 1).returncode != 0:
+    if not knows_rocm(6):
         print("Notebook benchmarks skipped: they need the ROCm 6 that scripts/setup installs")
         return
     from notebook import Notebook, kernel_environment, start_notebook

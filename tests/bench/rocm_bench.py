@@ -2,11 +2,11 @@
 
 import statistics
 
-from harness import BUILD, RUN, run
+from harness import RUN, knows_rocm, rocm_flood, run
 
 
 def seconds(version: int, lines: int, *launcher: object) -> float:
-    program = BUILD / f"hip/rocm{version}_flood"
+    program = rocm_flood(version)
     result = run("sh", "-c", '"$@" | wc -l', "sh", *launcher, program, lines, 1, timeout=300)
     assert int(result.stdout) == lines, result
     return float(result.stderr)
@@ -17,8 +17,7 @@ def main() -> None:
         "| ROCm | Lines | stdbuf -oL | devprint | Throughput (target 0.9x) |\n|---|---|---|---|---|"
     )
     for version in (5, 6):
-        program = BUILD / f"hip/rocm{version}_flood"
-        if not program.exists() or run(program, 0, 1).returncode == 2:
+        if not knows_rocm(version):
             print(f"| {version} | skipped: not the build that the tests know | | | |")
             continue
         for lines in (1000, 1_000_000):

@@ -7,7 +7,7 @@ import textwrap
 from collections import Counter
 
 import pytest
-from harness import BUILD, LIBRARY, RUN, output, run
+from harness import BUILD, LIBRARY, RUN, output, rocm_flood, run
 
 PRELUDE = f"""
 import ctypes, os, signal, subprocess, threading
@@ -103,7 +103,7 @@ def test_a_forked_child_does_not_repeat_a_fragment(rocm):
 
 @pytest.mark.parametrize("listeners", [1, 2])
 def test_no_line_is_torn(rocm, listeners):
-    program = BUILD / f"hip/rocm{rocm['ROCM_VERSION']}_flood"
+    program = rocm_flood(rocm["ROCM_VERSION"])
     lines = Counter(run(RUN, program, 200_000, listeners, "host").stdout.splitlines())
     assert lines.pop("host line") > 0
     assert lines.total() == 200_000

@@ -73,3 +73,13 @@ def has_nvidia_gpu() -> bool:
 def has_amd_gpu() -> bool:
     nodes = Path("/sys/class/kfd/kfd/topology/nodes").glob("*/gpu_id")
     return Path("/dev/kfd").exists() and any(int(node.read_text()) for node in nodes)
+
+
+def rocm_flood(version: int) -> Path:
+    return BUILD / f"hip/rocm{version}_flood"
+
+
+@functools.cache
+def knows_rocm(version: int) -> bool:
+    """Whether this ROCm is installed, and is the build whose formatter the tests can find."""
+    return rocm_flood(version).exists() and run(rocm_flood(version), 0, 1).returncode != 2
