@@ -50,7 +50,7 @@ size_t assembler::memory() const {
 
 void assembler::add(const record_list& records) {
   const std::string_view all = records.all_text();
-  if (all.empty()) return;
+  if (records.empty()) return;
   const bool too_long_to_hold = all.size() > memory_cap_;
   if (too_long_to_hold) settle([](const block_id&) { return launch_state::finished; });
   if (too_long_to_hold || (!holds_lines() && records.all_end_lines())) return pass(records);
@@ -58,9 +58,9 @@ void assembler::add(const record_list& records) {
   const char* const stored = log_.store(all);
   records.visit(
       [&](const block_id& id) { begin_run(blocks_.try_emplace(id, id).first->second, now_); },
-      [&](uint32_t thread, std::string_view text) {
+      [&](uint32_t thread, std::string_view text, ending end) {
         add_call(*runs_.back().owner, static_cast<uint16_t>(thread),
-                 {stored + (text.data() - all.data()), text.size()});
+                 {stored + (text.data() - all.data()), text.size()}, end);
       });
   release_ready_front();
   if (memory() > memory_cap_) relieve_memory();
@@ -68,14 +68,18 @@ void assembler::add(const record_list& records) {
 }
 
 void assembler::pass(const record_list& records) {
-  if (records.all_text().empty()) return;
-  if (observe_) {
-    block_id id;
-    records.visit(
-        [&](const block_id& next) { id = next; },
-        [&](uint32_t thread, std::string_view text) { observe_(id, thread, text.size()); });
-  }
-  write_(records.all_text());
+  records.for_each_stream([&](stream which, std::string_view all, size_t first, size_t end) {
+    if (all.empty()) return;
+    if (observe_) {
+      block_id id;
+      records.visit([&](const block_id& next) { id = next; },
+                    [&](uint32_t thread, std::string_view text, ending /*end*/) {
+                      if (!text.empty()) observe_(id, thread, text.size());
+                    },
+                    first, end);
+    }
+    write_(which, all);
+  });
 }
 
 void assembler::begin_run(block& owner, duration held_since) {
@@ -84,7 +88,10 @@ void assembler::begin_run(block& owner, duration held_since) {
 }
 
 // A call is never split, even at a newline inside it: stock printf keeps a call together.
-void assembler::add_call(block& owner, uint16_t thread, std::string_view text) {
+void assembler::add_call(block& owner, uint16_t thread, std::string_view text, ending end) {
+  if (end != ending::at_newline)
+    return push(owner, thread, text,
+                end == ending::closed ? ends_line | never_shared : never_shared);
   const auto flags = static_cast<uint8_t>((text.back() == '\n' ? ends_line : 0) |
                                           (text.front() == '\n' ? leads_with_newline : 0));
   // A thread that writes "\nvalue %d" ends each of its lines by beginning the next.
@@ -254,7 +261,9 @@ void assembler::sweep(const std::function<launch_state(block&)>& state_of, uint6
     if (owner.state != launch_state::finished) continue;
     for (const block::open_line& line : owner.open) {
       // A thread that prints newlines of its own is not sharing a line, though it leaves one open.
-      if (line.first < owner.shared_from && !has_newline(line.last)) owner.shared_from = line.first;
+      if (line.first < owner.shared_from && !log_[line.first].has(never_shared) &&
+          !has_newline(line.last))
+        owner.shared_from = line.first;
     }
   }
 
@@ -268,7 +277,7 @@ void assembler::sweep(const std::function<launch_state(block&)>& state_of, uint6
       if (record.written) continue;
       if (record.to_previous != 0) {
         if (all) emit(owner, record);  // of a shared line, or it would have gone with its first
-      } else if (last_of(owner, index) >= owner.shared_from) {
+      } else if (last_of(owner, index) >= owner.shared_from && !record.has(never_shared)) {
         begin_writing(owner, index);
         emit(owner, record);
       } else if (all || index < overdue ||
@@ -351,6 +360,10 @@ void assembler::mark_written(held_record& record) {
 
 // Prefers to write up to a line's end, so that other writers to the same file cannot split a line.
 void assembler::emit(const block& owner, held_record& record) {
+  if (owner.id.which != output_stream_) {
+    flush();
+    output_stream_ = owner.id.which;
+  }
   if (observe_ && record.size != 0) observe_(owner.id, record.thread, record.size);
   append(output_, record.text());
   mark_written(record);
@@ -361,7 +374,7 @@ void assembler::emit(const block& owner, held_record& record) {
 
 void assembler::flush() {
   if (output_.size() == 0) return;
-  write_(view(output_));
+  write_(output_stream_, view(output_));
   output_.clear();
 }
 

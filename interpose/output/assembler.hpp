@@ -28,7 +28,7 @@ enum class launch_state : uint8_t {
 class assembler {
  public:
   using duration = std::chrono::microseconds;
-  using writer = std::function<void(std::string_view)>;
+  using writer = std::function<void(stream, std::string_view)>;
   // Told of each record, in order, before the call to `write` that has its text.
   using observer = std::function<void(const block_id&, uint32_t thread, size_t size)>;
   using judge = std::function<launch_state(const block_id&)>;
@@ -97,7 +97,7 @@ class assembler {
   };
 
   void begin_run(block& owner, duration held_since);
-  void add_call(block& owner, uint16_t thread, std::string_view text);
+  void add_call(block& owner, uint16_t thread, std::string_view text, ending end);
   void push(block& owner, uint16_t thread, std::string_view text, uint8_t flags);
   void close(block& owner, uint32_t thread);
   void pop_front();
@@ -135,6 +135,7 @@ class assembler {
   size_t written_bytes_ = 0;  // of the log: written out of turn, and not yet freed
   std::vector<held_record*> line_;
   text_buffer output_;
+  stream output_stream_ = stream::out;
   duration now_{};
 };
 

@@ -19,6 +19,7 @@ struct held_record {
     leads_with_newline = 2,
     shown = 4,          // what came before this record is already written
     shown_newline = 8,  // and had a newline in it
+    never_shared = 16,
   };
 
   const char* data;

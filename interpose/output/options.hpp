@@ -1,6 +1,8 @@
 // Every option: each is a flag of `devprint run` and an environment variable.
 #pragma once
 
+#include <devprint/wire.hpp>
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -16,6 +18,10 @@ enum class graft_mode : uint8_t { automatic, always, never };
 struct options {
   grouping_mode grouping = grouping_mode::thread;
   graft_mode graft = graft_mode::automatic;
+  // Each source applies these, before it formats.
+  wire::index_filter blocks;
+  wire::index_filter threads;
+  wire::level level = wire::level::trace;
 };
 
 struct option {

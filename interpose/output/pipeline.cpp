@@ -27,8 +27,10 @@ pipeline::pipeline()
                current_options().grouping) {}
 
 pipeline::pipeline(sink write, grouping_mode grouping)
-    : write_(std::move(write)), grouping_(grouping), assembler_([this](std::string_view text) {
-        write_(stream::out, text, origins_);
+    : write_(std::move(write)),
+      grouping_(grouping),
+      assembler_([this](stream which, std::string_view text) {
+        write_(which, text, origins_);
         origins_.clear();
       }) {}
 

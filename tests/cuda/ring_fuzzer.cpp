@@ -15,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   }
 
   size_t unwritten = 0;
-  assembler lines([&](std::string_view text) { unwritten -= text.size(); });
+  assembler lines([&](stream, std::string_view text) { unwritten -= text.size(); });
   record_list records;
   const auto pass_on = [&] {
     unwritten += records.all_text().size();

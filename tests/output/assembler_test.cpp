@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 
 struct printer {
   explicit printer(size_t memory_cap = assembler::default_memory_cap)
-      : lines([this](std::string_view more) { text += more; }, memory_cap) {}
+      : lines([this](stream, std::string_view more) { text += more; }, memory_cap) {}
 
   void print(uint32_t thread, std::string_view call, uint64_t block = 0, uint64_t launch = 1) {
     record_list records;

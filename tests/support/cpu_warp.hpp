@@ -1,13 +1,15 @@
 // Runs the device's ring writer on CPU threads, one for each lane.
 #pragma once
 
-#include <devprint/detail/ring_writer.hpp>
+#include <devprint/detail/printf_writer.hpp>
 
 #include <array>
 #include <atomic>
 #include <barrier>
 #include <bit>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
@@ -29,7 +31,7 @@ class cpu_warp {
   // Runs body(lane) on each lane of `lanes`, converged.
   template <class Body>
   static void run(u32 lanes, const warp_place& place, Body body) {
-    team members{place, lanes, std::barrier<>(std::popcount(lanes)), {}};
+    team members{place, lanes, {}, {}, {}};
     const auto run_lane = [&](u32 index) {
       current = &members;
       lane_index = index;
@@ -46,13 +48,18 @@ class cpu_warp {
   static u64 block() { return current->place.block; }
   static u32 shape() { return current->place.shape; }
   static u32 first_thread() { return current->place.first_thread; }
+  static u32 extent() { return wire::block_extent(1024, 1, 1); }
+  static bool is_chosen_by(const wire::device_state& state) {
+    const u32 thread = first_thread() + lane();
+    return state.blocks.accepts(static_cast<u32>(block()), 0, 0, block()) &&
+           state.threads.accepts(thread, 0, 0, thread);
+  }
   static u32 active() { return current->lanes; }
   static u32 count(u32 lanes) { return static_cast<u32>(std::popcount(lanes)); }
   static u32 lowest(u32 lanes) { return static_cast<u32>(std::countr_zero(lanes)); }
 
-  // The writer names either one lane or all of them.
   static void sync(u32 lanes) {
-    if (count(lanes) > 1) current->meeting.arrive_and_wait();
+    if (count(lanes) > 1) current->meeting_of(lanes).arrive_and_wait();
   }
   static u32 ballot(u32 lanes, bool vote) {
     const auto votes = exchange(lanes, vote ? 1 : 0);
@@ -85,8 +92,14 @@ class cpu_warp {
   struct team {
     warp_place place;
     u32 lanes;
-    std::barrier<> meeting;
     std::array<u64, 32> values;
+    std::mutex mutex;
+    std::map<u32, std::barrier<>> meetings;
+
+    std::barrier<>& meeting_of(u32 some) {
+      const std::lock_guard lock(mutex);
+      return meetings.try_emplace(some, std::popcount(some)).first->second;
+    }
   };
 
   static std::array<u64, 32> exchange(u32 lanes, u64 value) {

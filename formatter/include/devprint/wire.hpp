@@ -9,7 +9,7 @@
 // NVRTC has none.
 #pragma once
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIP__)
 #define DEVPRINT_INLINE __host__ __device__ __forceinline__
 #else
 #define DEVPRINT_INLINE inline
@@ -38,9 +38,20 @@ constexpr u64 closed = 1ULL << 63;
 // Stands for a null %s argument. No string encodes to it, as only zeros follow a terminator.
 constexpr u64 null_string = 0x100;
 
-// A batch is one call made together by some lanes of a warp. Its words are the format, if all lanes
-// share one, and then rows of one word per lane. A lane's column holds its format, if there is no
-// shared one, and its arguments. A batch too long for one packet fills consecutive packets.
+// How much a log line matters. Other text has none.
+enum class level : u8 { trace, debug, info, warn, error, none };
+
+// A batch is one call made together by some lanes of a warp.
+enum class batch_kind : u32 {
+  // The format, if all lanes share one, and then rows of one word per lane. A lane's column holds
+  // its format, if there is no shared one, and its arguments. A batch too long for one packet fills
+  // consecutive packets.
+  printf_call,
+  // A chunk (see message.hpp) from each lane: a mask of the rows in which the chunks differ, a word
+  // for every row, and then each row of the mask with one word per lane.
+  chunks,
+};
+
 struct packet_header {
   u64 stamp;         // position ^ device_state::key, written last
   u64 launch;        // the grid's id, which rises with each launch in a context
@@ -48,12 +59,14 @@ struct packet_header {
   u32 shape;         // launch_shape() of the grid
   u32 lanes;         // the mask of the lanes that have a column
   u32 batch_words;   // in all packets of the batch
-  u32 format_words;  // 0 if each column starts with its own format
+  u32 format_words;  // printf: 0 if each column has its own format. Chunks: the rows
   u32 first_word;    // how many words of the batch came in earlier packets
   u16 first_thread;  // lane 0's linear index in its block
   u16 version;
+  u32 extent;  // block_extent() of the block
+  batch_kind kind;
 };
-static_assert(sizeof(packet_header) == 48 && sizeof(packet_header) <= packet_alignment);
+static_assert(sizeof(packet_header) == 56 && sizeof(packet_header) <= packet_alignment);
 
 constexpr u32 header_words = sizeof(packet_header) / word_bytes;
 constexpr u32 max_payload_words = max_packet_bytes / word_bytes - header_words;
@@ -69,6 +82,26 @@ struct ring {
 };
 static_assert(sizeof(ring) == ring_bytes + 4 * ring_pages + 128);
 
+// Chooses blocks or threads: by a box of coordinates, or by a range of linear indices in first[0]
+// and last[0].
+struct index_filter {
+  static constexpr u32 any = 0xFFFFFFFF;
+
+  u32 first[3] = {0, 0, 0};
+  u32 last[3] = {any, any, any};
+  u32 is_linear = 0;
+
+  [[nodiscard]] DEVPRINT_INLINE constexpr bool accepts(u32 x, u32 y, u32 z, u64 linear) const {
+    if (is_linear != 0) return linear >= first[0] && linear <= last[0];
+    return x >= first[0] && x <= last[0] && y >= first[1] && y <= last[1] && z >= first[2] &&
+           z <= last[2];
+  }
+  [[nodiscard]] constexpr bool accepts_all() const {
+    return is_linear == 0 && (first[0] | first[1] | first[2]) == 0 &&
+           (last[0] & last[1] & last[2]) == any;
+  }
+};
+
 // In device memory, where atomics are fast. One per context.
 struct device_state {
   u64 head;   // the next free position
@@ -76,8 +109,12 @@ struct device_state {
   u64 key;    // random, so that stale payload cannot pass for a stamp
   u64 dropped;
   ring* host;
+  level lowest_level;
+  bool is_filtered;  // if not, the filters need not be read
+  index_filter blocks;
+  index_filter threads;
 };
-static_assert(sizeof(device_state) == 40);
+static_assert(sizeof(device_state) == 104);
 
 DEVPRINT_INLINE constexpr u32 word_index(u64 position) {
   return static_cast<u32>(position / word_bytes) % ring_words;
@@ -106,6 +143,11 @@ DEVPRINT_INLINE constexpr u64 batch_bytes(u32 batch_words) {
   const u32 full_packets = (batch_words - 1) / max_payload_words;
   return u64{full_packets} * max_packet_bytes +
          packet_bytes(batch_words - full_packets * max_payload_words);
+}
+
+// A block's dimensions, each less one, in 10 bits apiece.
+DEVPRINT_INLINE constexpr u32 block_extent(u32 x, u32 y, u32 z) {
+  return (x - 1) | (y - 1) << 10 | (z - 1) << 20;
 }
 
 // A digest of a launch's dimensions, which helps the host tell which launch a grid belongs to.

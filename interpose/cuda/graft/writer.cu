@@ -1,6 +1,6 @@
 // The vprintf that is grafted into CUDA modules. writer.hpp names its two symbols.
 #include <devprint/detail/cuda_warp.hpp>
-#include <devprint/detail/ring_writer.hpp>
+#include <devprint/detail/printf_writer.hpp>
 
 extern "C" {
 

@@ -11,7 +11,7 @@ void batch_renderer::render(const ring_reader& ring, const claim& taken, record_
   for (const claim::batch& batch : taken.batches) {
     const wire::packet_header& header = batch.header;
     const auto words = ring.words(taken, batch, scratch_);
-    const block_id block{ring.source(), header.launch, header.block};
+    const block_id block{ring.source(), header.launch, header.block, header.extent};
     records.set_block(block);
 
     column shared(words.first(header.format_words), 1);

@@ -56,8 +56,16 @@ ring_reader::ring_reader(uint64_t source) : ring_(map_ring()), source_(source), 
   ring_->limit = wire::ring_bytes;
 }
 
-wire::device_state ring_reader::initial_state() const {
-  return {.head = 0, .limit = wire::ring_bytes, .key = key_, .dropped = 0, .host = ring_.get()};
+wire::device_state ring_reader::initial_state(const options& chosen) const {
+  return {.head = 0,
+          .limit = wire::ring_bytes,
+          .key = key_,
+          .dropped = 0,
+          .host = ring_.get(),
+          .lowest_level = chosen.level,
+          .is_filtered = !chosen.blocks.accepts_all() || !chosen.threads.accepts_all(),
+          .blocks = chosen.blocks,
+          .threads = chosen.threads};
 }
 
 bool ring_reader::is_committed(wire::u64 position) const {

@@ -8,6 +8,8 @@
 #include <span>
 #include <vector>
 
+#include "output/options.hpp"
+
 namespace devprint::cuda {
 
 // Consecutive batches taken from a ring. Their words stay in the ring until it is released.
@@ -42,7 +44,7 @@ class ring_reader {
 
   [[nodiscard]] uint64_t source() const { return source_; }
   [[nodiscard]] wire::ring& memory() const { return *ring_; }
-  [[nodiscard]] wire::device_state initial_state() const;
+  [[nodiscard]] wire::device_state initial_state(const options& chosen = {}) const;
 
   // Takes the committed packets at the cursor. Returns false if there are none.
   bool take(claim& taken);

@@ -27,8 +27,15 @@ struct cuda_warp {
     return wire::launch_shape(gridDim.x * gridDim.y * gridDim.z,
                               blockDim.x * blockDim.y * blockDim.z);
   }
-  static __device__ u32 first_thread() {
-    return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z) - lane();
+  static __device__ u32 extent() { return wire::block_extent(blockDim.x, blockDim.y, blockDim.z); }
+  static __device__ u32 thread() {
+    return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+  }
+  static __device__ u32 first_thread() { return thread() - lane(); }
+  static __device__ bool is_chosen_by(const wire::device_state& state) {
+    const u64 linear = blockIdx.x + u64{gridDim.x} * (blockIdx.y + gridDim.y * blockIdx.z);
+    return state.blocks.accepts(blockIdx.x, blockIdx.y, blockIdx.z, linear) &&
+           state.threads.accepts(threadIdx.x, threadIdx.y, threadIdx.z, thread());
   }
 
   static __device__ u32 active() { return __activemask(); }

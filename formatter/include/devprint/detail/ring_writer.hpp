@@ -8,7 +8,6 @@
 // threads.
 #pragma once
 
-#include <devprint/detail/printf_encoder.hpp>
 #include <devprint/wire.hpp>
 
 #ifdef __CUDACC__
@@ -41,111 +40,64 @@ DEVPRINT_DEVICE bool wait_for_room(wire::device_state& state, wire::u64 begin, w
   }
 }
 
-// The lanes that write a batch together, and its layout.
-struct batch_plan {
-  wire::u32 lanes;
-  wire::u32 format_bytes;  // with the terminator; 0 if the lanes' formats differ
-  wire::u32 rows;
-
-  [[nodiscard]] DEVPRINT_DEVICE wire::u32 format_words() const {
-    return (format_bytes + wire::word_bytes - 1) / wire::word_bytes;
-  }
-};
-
-// One lane's call, measured. Most calls are short enough to be kept from that pass, and so are
-// scanned only once: a lone printf spends most of its time reading the format.
-struct measured_call {
-  static constexpr wire::u32 capacity = 8;
-
-  const char* format;
-  const void* arguments;
-  const wire::u64* kept;  // all its words, or else null
-  wire::u32 words;
-};
-
-DEVPRINT_DEVICE wire::u64 format_word(const char* format, wire::u32 format_bytes, wire::u32 index) {
-  wire::u64 word = 0;
-  for (wire::u32 at = 0; at < wire::word_bytes; ++at) {
-    const wire::u32 offset = index * wire::word_bytes + at;
-    if (offset + 1 < format_bytes)
-      word |= wire::u64{static_cast<wire::u8>(format[offset])} << (8 * at);
-  }
-  return word;
+// Whether --block and --thread let this thread print.
+template <class Warp>
+DEVPRINT_DEVICE bool is_wanted(const wire::device_state& state) {
+  return !state.is_filtered || Warp::is_chosen_by(state);
 }
 
-// Writes all of a header but its stamp. Packets are aligned, so a header never wraps.
+// The steps of writing a batch. `lanes` take each together, and the one of `rank` 0 leads.
+
 template <class Warp>
-DEVPRINT_DEVICE void write_header(wire::ring& ring, wire::u64 position, const batch_plan& plan,
-                                  wire::u32 batch_words, wire::u32 first_word) {
+DEVPRINT_DEVICE wire::u32 rank_among(wire::u32 lanes) {
+  return Warp::count(lanes & ((1U << Warp::lane()) - 1));
+}
+
+template <class Warp>
+DEVPRINT_DEVICE wire::u64 reserve(wire::device_state& state, wire::u32 lanes, wire::u32 rank,
+                                  wire::u32 batch_words) {
+  wire::u64 position = 0;
+  if (rank == 0) position = Warp::fetch_add(state.head, wire::batch_bytes(batch_words));
+  return Warp::broadcast(lanes, position, Warp::lowest(lanes));
+}
+
+// Returns false, and counts the calls as dropped, if the ring is closed.
+template <class Warp>
+DEVPRINT_DEVICE bool await_packet(wire::device_state& state, wire::u32 lanes, wire::u32 rank,
+                                  wire::u64 position, wire::u32 payload) {
+  const bool refused =
+      rank == 0 && !wait_for_room<Warp>(state, position, position + wire::packet_bytes(payload));
+  // The vote also holds the other lanes back until there is room.
+  if (Warp::ballot(lanes, refused) == 0) return true;
+  const wire::u32 calls = Warp::count(lanes);
+  if (rank == 0) Warp::store(state.host->dropped, Warp::fetch_add(state.dropped, calls) + calls);
+  return false;
+}
+
+// The leader writes all of a header but its stamp. Packets are aligned, so a header never wraps.
+template <class Warp>
+DEVPRINT_DEVICE void write_header(wire::ring& ring, wire::u64 position, wire::batch_kind kind,
+                                  wire::u32 lanes, wire::u32 batch_words, wire::u32 format_words,
+                                  wire::u32 first_word) {
   // Whole words, laid out as packet_header: each store is a transaction on the bus.
   wire::u64* header = &ring.words[wire::word_index(position)];
   Warp::put(header[1], Warp::launch());
   Warp::put(header[2], Warp::block());
-  Warp::put(header[3], Warp::shape() | wire::u64{plan.lanes} << 32);
-  Warp::put(header[4], batch_words | wire::u64{plan.format_words()} << 32);
+  Warp::put(header[3], Warp::shape() | wire::u64{lanes} << 32);
+  Warp::put(header[4], batch_words | wire::u64{format_words} << 32);
   Warp::put(header[5], first_word | wire::u64{Warp::first_thread() | wire::version << 16} << 32);
+  Warp::put(header[6], Warp::extent() | static_cast<wire::u64>(kind) << 32);
   Warp::put(ring.marks[wire::page_index(position)], wire::page_mark(position));
 }
 
-// Called together by the lanes of `plan`. Neighbouring lanes write neighbouring words, so the
-// stores of a row cross the bus as one.
 template <class Warp>
-DEVPRINT_DEVICE void write_batch(wire::device_state& state, const batch_plan& plan,
-                                 const measured_call& call) {
-  const wire::u32 width = Warp::count(plan.lanes);
-  const wire::u32 rank = Warp::count(plan.lanes & ((1U << Warp::lane()) - 1));
-  const wire::u32 leader = Warp::lowest(plan.lanes);
-  const wire::u32 batch_words = plan.format_words() + plan.rows * width;
-
-  wire::u64 position = 0;
-  if (rank == 0) position = Warp::fetch_add(state.head, wire::batch_bytes(batch_words));
-  position = Warp::broadcast(plan.lanes, position, leader);
-
-  printf_encoder encoder(call.format, call.arguments);
-  if (plan.format_bytes == 0) encoder.start_with_format();
-  const wire::u64* const kept = plan.format_bytes != 0 ? call.kept : nullptr;
-  wire::u32 row = 0;
-  DEVPRINT_KEEP_LOOP
-  for (wire::u32 first = 0; first < batch_words; first += wire::max_payload_words) {
-    const wire::u32 payload = wire::payload_words(batch_words, first);
-    const bool refused =
-        rank == 0 && !wait_for_room<Warp>(state, position, position + wire::packet_bytes(payload));
-    // The vote also holds the other lanes back until there is room.
-    if (Warp::ballot(plan.lanes, refused) != 0) {
-      if (rank == 0)
-        Warp::store(state.host->dropped, Warp::fetch_add(state.dropped, width) + width);
-      return;
-    }
-    wire::ring& ring = *state.host;
-    if (rank == 0) write_header<Warp>(ring, position, plan, batch_words, first);
-
-    // Only a batch of one lane spans packets, so `first` is 0 wherever the lane matters.
-    const wire::u32 start = wire::word_index(position) + wire::header_words - first;
-    DEVPRINT_KEEP_LOOP
-    for (wire::u32 at = first + rank; at < plan.format_words() && at < first + payload;
-         at += width) {
-      Warp::put(ring.words[(start + at) % wire::ring_words],
-                format_word(call.format, plan.format_bytes, at));
-    }
-    DEVPRINT_KEEP_LOOP
-    for (wire::u32 at = (first > plan.format_words() ? first : plan.format_words()) + rank;
-         at < first + payload; at += width) {
-      wire::u64 word = 0;  // pads a column that is shorter than the longest
-      if (kept == nullptr) {
-        encoder.next(word);
-      } else if (row < call.words) {
-        word = kept[row++];
-      }
-      Warp::put(ring.words[(start + at) % wire::ring_words], word);
-    }
-
-    const wire::u64 stamp = position ^ state.key;
-    // Each lane's stores must reach the host before the stamp does: fence them, then meet.
-    Warp::fence();
-    Warp::sync(plan.lanes);
-    if (rank == 0) Warp::store(ring.words[wire::word_index(position)], stamp);
-    position += wire::max_packet_bytes;
-  }
+DEVPRINT_DEVICE void commit(const wire::device_state& state, wire::ring& ring, wire::u32 lanes,
+                            wire::u32 rank, wire::u64 position) {
+  const wire::u64 stamp = position ^ state.key;
+  // Each lane's stores must reach the host before the stamp does: fence them, then meet.
+  Warp::fence();
+  Warp::sync(lanes);
+  if (rank == 0) Warp::store(ring.words[wire::word_index(position)], stamp);
 }
 
 template <class Warp>
@@ -155,52 +107,6 @@ DEVPRINT_DEVICE wire::u32 largest(wire::u32 lanes, wire::u32 value) {
     best = Warp::broadcast(lanes, value, Warp::lowest(above));
   }
   return best;
-}
-
-// vprintf. Returns what CUDA's does: the number of arguments up to 32, or -1 for a null format.
-template <class Warp>
-DEVPRINT_DEVICE int write_printf(wire::device_state* state, const char* format,
-                                 const void* arguments) {
-  const wire::u32 lanes = Warp::ballot(Warp::active(), format != nullptr);
-  if (format == nullptr) return -1;
-
-  printf_encoder measure(format, arguments);
-  wire::u32 rows = 0;
-  wire::u64 kept[measured_call::capacity];
-  for (wire::u64 word = 0; measure.next(word); ++rows) kept[rows % measured_call::capacity] = word;
-  const measured_call call{format, arguments, rows <= measured_call::capacity ? kept : nullptr,
-                           rows};
-  constexpr int most_counted = 32;
-  const int result =
-      measure.argument_count() < most_counted ? measure.argument_count() : most_counted;
-  if (state == nullptr) return result;
-
-  batch_plan plan{lanes, static_cast<wire::u32>(measure.format_end() - format) + 1, rows};
-  const auto address = reinterpret_cast<wire::u64>(format);
-  const wire::u64 first_address = Warp::broadcast(lanes, address, Warp::lowest(lanes));
-  const wire::u32 first_bytes = Warp::broadcast(lanes, plan.format_bytes, Warp::lowest(lanes));
-  // One address in local memory names different bytes in each lane.
-  const bool differs =
-      address != first_address || plan.format_bytes != first_bytes || Warp::is_local(format);
-  if (Warp::ballot(lanes, differs) != 0) {
-    plan.rows += plan.format_words();
-    plan.format_bytes = 0;
-  }
-
-  // The lanes go as one batch if it fits a packet, and otherwise one at a time. Either way their
-  // text keeps lane order, as stock printf's does.
-  const wire::u32 most_rows = largest<Warp>(lanes, plan.rows);
-  const bool together =
-      plan.format_words() + wire::u64{most_rows} * Warp::count(lanes) <= wire::max_payload_words;
-  if (together) plan.rows = most_rows;
-  DEVPRINT_KEEP_LOOP
-  for (wire::u32 waiting = lanes; waiting != 0; waiting &= ~plan.lanes) {
-    plan.lanes = together ? waiting : 1U << Warp::lowest(waiting);
-    if (((plan.lanes >> Warp::lane()) & 1) != 0) write_batch<Warp>(*state, plan, call);
-    // Keeps the turns in order, and returns the lanes together, as they came.
-    Warp::sync(lanes);
-  }
-  return result;
 }
 
 }  // namespace devprint::detail
