@@ -1,5 +1,7 @@
 #include "hooks/tap.hpp"
 
+#include <devprint/detail/printf_grammar.hpp>
+
 #include <algorithm>
 #include <optional>
 
@@ -20,6 +22,55 @@ std::optional<stream> stream_of(const FILE* file) {
   return std::nullopt;
 }
 
+// Returns false, having appended nothing, for all but the commonest conversions.
+bool append_common(text_buffer& out, const detail::conversion& spec, va_list arguments) {
+  using detail::conversion;
+  if (spec.precision != conversion::absent) return false;
+  const bool wide = spec.length == conversion::size::wide;
+  if (spec.type == 'x' && wide && spec.flags == conversion::zero && spec.width == 16) {
+    uint64_t value = va_arg(arguments, uint64_t);
+    char* const digits = extend(out, 16);
+    for (int at = 15; at >= 0; --at, value >>= 4) digits[at] = "0123456789abcdef"[value & 15];
+    return true;
+  }
+  if (spec.flags != 0 || spec.width != conversion::absent || spec.length != conversion::size::plain)
+    return false;
+  if (spec.type == 'c') {
+    out.push_back(static_cast<char>(va_arg(arguments, int)));
+  } else if (spec.type == 'd' || spec.type == 'u') {
+    const int value = va_arg(arguments, int);
+    const fmt::format_int digits(spec.type == 'd' ? int64_t{value} : static_cast<unsigned>(value));
+    append(out, {digits.data(), digits.size()});
+  } else if (const char* text = spec.type == 's' ? va_arg(arguments, const char*) : nullptr) {
+    append(out, text);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// As append_formatted. A runtime prints a conversion at a time, and most of those cost less than
+// setting up vsnprintf does.
+int append_piece(text_buffer& out, const char* format, va_list arguments) {
+  const size_t start = out.size();
+  va_list rest;
+  va_copy(rest, arguments);
+  const char* at = format;
+  while (*at != '\0') {
+    if (*at != '%') {
+      out.push_back(*at++);
+    } else if (const auto spec = detail::parse_conversion(at + 1); append_common(out, spec, rest)) {
+      at = spec.end;
+    } else {
+      break;
+    }
+  }
+  va_end(rest);
+  if (*at == '\0') return static_cast<int>(out.size() - start);
+  out.resize(start);
+  return append_formatted(out, format, arguments);
+}
+
 }  // namespace
 
 template <class Append>
@@ -29,10 +80,6 @@ void tap::add(stream which, Append append_text) {
     text_buffer& pending = pending_[static_cast<size_t>(which)];
     const size_t start = pending.size();
     append_text(pending);
-    if (rules_.divert != nullptr && which == stream::out) {
-      rules_.divert(view(pending));
-      return pending.clear();
-    }
     if (rules_.runtime_flushes && which == stream::out && pending.size() < burst_size) return;
     const size_t newline = view(pending).substr(start).rfind('\n');
     if (newline != std::string_view::npos) {
@@ -58,15 +105,27 @@ int tap::print(FILE* file, const char* format, va_list arguments) {
   const auto which = stream_of(file);
   if (!which) return std::vfprintf(file, format, arguments);
   int length = -1;
-  add(*which, [&](text_buffer& pending) { length = append_formatted(pending, format, arguments); });
-  return rules_.result_of_print != nullptr ? rules_.result_of_print(format, arguments, length)
-                                           : length;
+  if (rules_.divert == nullptr || which != stream::out) {
+    add(*which, [&](text_buffer& pending) { length = append_piece(pending, format, arguments); });
+    return length;
+  }
+  guarded([&] {
+    text_buffer piece;
+    length = append_piece(piece, format, arguments);
+    rules_.divert(view(piece));
+  });
+  return length;
 }
 
 bool tap::write(FILE* file, std::string_view text) {
   const auto which = stream_of(file);
-  if (which) add(*which, [&](text_buffer& pending) { append(pending, text); });
-  return which.has_value();
+  if (!which) return false;
+  if (rules_.divert == nullptr || which != stream::out) {
+    add(*which, [&](text_buffer& pending) { append(pending, text); });
+  } else if (!text.empty()) {
+    guarded([&] { rules_.divert(text); });
+  }
+  return true;
 }
 
 int tap::flush(FILE* file) {

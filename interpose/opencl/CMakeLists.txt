@@ -1,14 +1,18 @@
 add_library(devprint_opencl STATIC
   rewrite/includes.cpp
   rewrite/lexer.cpp
+  rewrite/preamble.cpp
   rewrite/source.cpp
   rewrite/spirv.cpp
   rewrite/spirv_module.cpp
   api.cpp
+  arrival_log.cpp
   binary_store.cpp
+  chipstar.cpp
   collector.cpp
   hooks.cpp
   launch_ledger.cpp
+  oclgrind.cpp
   program.cpp
   runtime.cpp
   session.cpp

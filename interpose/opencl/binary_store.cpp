@@ -1,10 +1,14 @@
 #include "opencl/binary_store.hpp"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <functional>
+#include <vector>
 
 #include "opencl/files.hpp"
 #include "opencl/tag.hpp"
@@ -13,6 +17,15 @@ namespace devprint::opencl {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr uintmax_t size_limit = 512 << 20;
+// Stored binaries keep their tags, so a change to the tags must change this.
+constexpr std::string_view tag_version = "2";
+
+uintmax_t size_on_disk(uintmax_t size) {
+  constexpr uintmax_t block = 4096;
+  return (size / block + 1) * block;
+}
 
 // Empty for a user without a home.
 fs::path find_folder() {
@@ -28,13 +41,34 @@ fs::path find_folder() {
 
 struct store {
   fs::path folder = find_folder();
-  std::string marker = make_marker(folder.native());
+  std::string marker = make_marker(folder.native() + std::string(tag_version));
 
   [[nodiscard]] fs::path file_for(std::string_view untagged) const {
     return folder / fmt::format("{}-{:016x}-{}", marker.substr(1),
                                 std::hash<std::string_view>()(untagged), untagged.size());
   }
 };
+
+// Also true of a file that a process was still writing when it died.
+bool is_stored_binary(const fs::directory_entry& file) {
+  static const std::string pattern = [] {
+    std::string text = "[G-Zg-z][G-Zg-z][G-Zg-z][G-Zg-z]-";
+    for (int digit = 0; digit < 16; ++digit) text += "[0-9a-f]";
+    return text + "-[0-9]*";
+  }();
+  std::error_code ignored;
+  return fs::is_regular_file(file.symlink_status(ignored)) &&
+         fnmatch(pattern.c_str(), file.path().filename().c_str(), 0) == 0;
+}
+
+// Reading the folder is slow, so a process does it for its first binary and then seldom.
+void trim_now_and_then(const fs::path& folder, size_t added) {
+  constexpr uintmax_t interval = size_limit / 16;
+  static std::atomic<uintmax_t> since_trim = interval;
+  if ((since_trim += size_on_disk(added)) < interval) return;
+  since_trim = 0;
+  trim_store(folder, size_limit);
+}
 
 // Never destroyed: kernels print during exit.
 const store& the_store() {
@@ -64,13 +98,40 @@ void store_tagged(std::string_view untagged, std::string_view tagged) {
         "cannot write to '{}', so lines may interleave when a saved OpenCL binary is run",
         folder.empty() ? "$HOME/.cache" : folder.native()));
   }
+  trim_now_and_then(folder, tagged.size());
 }
 
 std::optional<std::string> find_tagged(std::string_view untagged) {
   const fs::path file = the_store().file_for(untagged);
-  std::error_code ignored;
-  if (the_store().folder.empty() || !fs::is_regular_file(file, ignored)) return std::nullopt;
-  return read_file(file);
+  if (the_store().folder.empty()) return std::nullopt;
+  std::string tagged = read_file(file);
+  // After the read, as another process may be trimming.
+  std::error_code error;
+  if (fs::file_size(file, error) != tagged.size() || error) return std::nullopt;
+  fs::last_write_time(file, fs::file_time_type::clock::now(), error);
+  return tagged;
+}
+
+void trim_store(const fs::path& folder, uintmax_t limit) {
+  struct stored {
+    fs::file_time_type used;
+    uintmax_t size;
+    fs::path path;
+  };
+  std::vector<stored> files;
+  std::error_code error;
+  for (fs::directory_iterator each(folder, error), end; each != end; each.increment(error)) {
+    if (!is_stored_binary(*each)) continue;
+    const uintmax_t size = each->file_size(error);
+    if (!error) files.push_back({each->last_write_time(error), size_on_disk(size), each->path()});
+  }
+  std::ranges::sort(files, std::greater(), &stored::used);
+  uintmax_t total = 0;
+  for (const stored& each : files) {
+    const bool is_latest = total == 0;
+    total += each.size;
+    if (total > limit && !is_latest) fs::remove(each.path, error);
+  }
 }
 
 }  // namespace devprint::opencl

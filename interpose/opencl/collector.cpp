@@ -1,6 +1,5 @@
 #include "opencl/collector.hpp"
 
-#include <optional>
 #include <thread>
 #include <utility>
 
@@ -14,44 +13,48 @@ namespace {
 using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 
-constexpr size_t batch_size = 32 << 10;
+// Of text and bookkeeping. A batch stays in the processor's cache.
+constexpr size_t batch_size = 64 << 10;
+constexpr size_t record_overhead = 16;
 constexpr auto tick_length = 5ms;
 
-// block_id::launch is 0 for untagged text. With this bit, it is the launch that a tag names.
+// caller::launch is 0 for untagged text. With this bit, it is the launch that a tag names.
 // Otherwise it counts the work-groups that host threads have begun.
 constexpr uint64_t on_device = uint64_t{1} << 63;
 
 }  // namespace
 
-void collector::add(std::string_view text, framing unit) {
-  // Asked before our lock is taken: a runtime may hold one of its own while it writes.
-  std::optional<progress> now;
-  if (unit <= framing::host_piece && text.starts_with(marker_lead))
-    now = ledger_.observe_from_kernel();
-
-  const std::lock_guard lock(mutex_);
-  ++writes_;
-  writer& from =
-      writers_.try_emplace(std::this_thread::get_id(), tag_scanner(marker())).first->second;
-  if (now) from.seen = *now;
-  const auto on_text = [&](std::string_view part) { add_text(from, part); };
-  const auto on_tag = [&](tag value) { begin_call(from, value, unit); };
-  if (unit != framing::host_call) {
-    from.scanner.feed(text, on_text, on_tag);
-  } else if (const tag_match match = match_tag(text, marker());
-             match.found == tag_match::extent::whole) {
-    on_tag(match.value);
-    on_text(text.substr(match.size));
-  } else {
-    on_text(text);
+collector::writer& collector::this_writer() {
+  thread_local struct {
+    const collector* owner;
+    writer* own;
+  } known{};
+  if (known.owner != this) {
+    const std::lock_guard lock(mutex_);
+    known = {this, &writers_.try_emplace(std::this_thread::get_id(), marker()).first->second};
   }
-  if (unit == framing::host_call || unit == framing::whole_groups) {
-    on_text(from.scanner.finish());
-    end_record();
-    from.in_tagged_call = false;
-  }
+  return *known.own;
+}
 
-  if (unit == framing::whole_groups || records_.all_text().size() >= batch_size) pass_on();
+// A thread with a full lane passes on every lane, unless another is doing so. It waits for that one
+// only once it is far ahead, which is how a slow reader slows a kernel.
+template <class Work>
+void collector::write_as_this_thread(Work work) {
+  writer& own = this_writer();
+  std::unique_lock own_lock(own.mutex);
+  work(own);
+  const size_t bytes = own.lane.bytes();
+  own_lock.unlock();
+
+  const bool must_wait = bytes >= 4 * batch_size || !holds_text_;
+  if (bytes < batch_size && !must_wait) return;
+  const auto lock = must_wait ? std::unique_lock(mutex_) : std::unique_lock(mutex_, std::try_to_lock);
+  if (!lock) return;
+  if (bytes >= batch_size) gather();
+  start_timer();
+}
+
+void collector::start_timer() {
   if (holds_text_) return;
   if (!has_thread_) {
     const signals_blocked mask;
@@ -61,50 +64,110 @@ void collector::add(std::string_view text, framing unit) {
   wake_.notify_one();
 }
 
+// Only the start of a call can be a tag.
+void collector::add_call(std::string_view text) {
+  if (const tag_match match = match_tag(text, marker()); match.found == tag_match::extent::whole)
+    return add_call(match.value, text.substr(match.size));
+  if (!text.empty())
+    write_as_this_thread([&](writer& own) { calls_.begin_call(own.lane, {}, text); });
+}
+
 // A host thread runs a work-group from start to end, which tells apart the groups of two launches
 // that run at once. It may then run the same group of the next launch, which the date tells apart.
-void collector::begin_call(writer& from, tag value, framing unit) {
-  end_record();
-  if (records_.all_text().size() >= batch_size) pass_on();
-  const bool next_launch = unit == framing::whole_groups
-                               ? !from.in_tagged_call
-                               : from.seen.any_running() && from.seen.has_finished(from.date);
-  if (unit == framing::device_piece) {
-    from.block = {source_, on_device | value.group >> 32, value.group & UINT32_MAX};
-  } else if (next_launch || value.group != from.block.index || from.block.launch == 0) {
-    from.block = {source_, ++groups_, value.group};
+void collector::add_call(tag from, std::string_view text) {
+  if (text.empty()) return;
+  // Asked before our lock is taken: a runtime may hold one of its own while it writes.
+  const progress now = ledger_.observe_from_kernel();
+  write_as_this_thread([&](writer& own) {
+    const bool next_launch = now.any_running() && now.has_finished(own.date);
+    if (next_launch || from.group != own.latest.group || own.latest.launch == 0)
+      own.latest = {++groups_, from.group};
+    own.latest.item = from.item;
+    own.date = now.clock;
+    calls_.begin_call(own.lane, own.latest, text);
+  });
+}
+
+// Under one lock, so that no other thread's text comes between lines that were written together.
+void collector::add_groups(std::string_view text) {
+  const std::lock_guard lock(mutex_);
+  gather();
+  caller latest;
+  const auto on_text = [&](std::string_view part) { record(latest, part); };
+  tag_scanner scanner(marker());
+  scanner.feed(text, on_text, [&](tag from) {
+    if (from.group != latest.group || latest.launch == 0) latest = {++groups_, from.group};
+    latest.item = from.item;
+  });
+  on_text(scanner.finish());
+  pass_on();
+  if (pipeline_.holds_lines()) start_timer();
+}
+
+void collector::add_piece(std::string_view text) {
+  write_as_this_thread([&](writer& own) {
+    own.scanner.feed(
+        text, [&](std::string_view part) { add_piece_text(own, part); },
+        [&](tag from) {
+          own.latest = {on_device | from.launch, from.group, from.item};
+          own.call_has_text = false;
+          if (from.serial != 0) own.serials.push_back(from.serial);
+        });
+  });
+}
+
+void collector::add_piece_text(writer& from, std::string_view text) {
+  if (text.empty()) return;
+  if (std::exchange(from.call_has_text, true)) {
+    calls_.continue_call(from.lane, from.latest, text);
+  } else {
+    calls_.begin_call(from.lane, from.latest, text);
   }
-  if (value.serial != 0) losses_.add(value.serial);
-  from.date = from.seen.clock;
-  from.item = value.item;
-  from.in_tagged_call = true;
+}
+
+// Passes on every lane, as it was at one moment.
+template <class Work>
+void collector::gather(Work while_writers_wait) {
+  {
+    std::vector<std::unique_lock<std::mutex>> locks;
+    locks.reserve(writers_.size());
+    for (auto& [id, each] : writers_) {
+      locks.emplace_back(each.mutex);
+      for (const uint64_t serial : each.serials) losses_.add(serial);
+      each.serials.clear();
+    }
+    while_writers_wait();
+    calls_.begin_taking();
+    for (auto& [id, each] : writers_) calls_.take(each.lane);
+  }
+  calls_.replay([&](caller from, std::string_view text) { record(from, text); });
+  pass_on();
+}
+
+void collector::gather() {
+  gather([] {});
 }
 
 // Text without a tag is that of a single work-item, so it keeps its order.
-void collector::add_text(const writer& from, std::string_view text) {
+void collector::record(caller from, std::string_view text) {
   if (text.empty()) return;
-  if (recording_ != &from) {
-    end_record();
-    records_.set_block(from.in_tagged_call ? from.block : block_id{.source = source_});
-    recorded_item_ = from.in_tagged_call ? from.item : 0;
-    has_tagged_text_ = has_tagged_text_ || from.in_tagged_call;
-    recording_ = &from;
-    if (!from.in_tagged_call && suspects_untagged_ && suspects_untagged_.exchange(false)) {
-      notice(
-          "an OpenCL program's lines may interleave, because it was loaded from a binary that was "
-          "saved without devprint; clear the cache that holds it");
-    }
-  }
+  if (recorded_bytes_ >= batch_size) pass_on();
+  records_.set_block({.source = source_, .launch = from.launch, .index = from.group});
   append(records_.text(), text);
-}
-
-void collector::end_record() {
-  records_.end_record(recorded_item_);
-  recording_ = nullptr;
+  records_.end_record(from.item);
+  recorded_bytes_ += text.size() + record_overhead;
+  if (from.launch != 0) {
+    has_tagged_text_ = true;
+  } else if (suspects_untagged_ && suspects_untagged_.exchange(false)) {
+    notice(
+        "an OpenCL program's lines may interleave, because it was loaded from a binary that was "
+        "saved without devprint; clear the cache that holds it");
+  }
 }
 
 void collector::pass_on() {
-  end_record();
+  if (std::exchange(recorded_bytes_, 0) == 0) return;
+  ++batches_;
   // Untagged text has no origin and nothing to assemble, but must not overtake what is held.
   if (std::exchange(has_tagged_text_, false) || pipeline_.holds_lines()) {
     pipeline_.add(records_);
@@ -114,17 +177,18 @@ void collector::pass_on() {
   records_.clear();
 }
 
-// Only while no kernel is printing.
+// Only while the writers wait, and no kernel is printing.
 void collector::end_streams() {
-  for (auto& [id, each] : writers_) add_text(each, each.scanner.finish());
-  end_record();
-  writers_.clear();
+  for (auto& [id, each] : writers_) {
+    add_piece_text(each, each.scanner.finish());
+    each.latest = {};
+    each.call_has_text = false;
+  }
   if (const uint64_t lost = losses_.take_lost())
     notice("OpenCL output was lost: the driver's printf buffer overflowed by {} calls", lost);
 }
 
 void collector::settle_all(launch_state state) {
-  pass_on();
   pipeline_.settle(
       [&](const block_id& id) { return id.source == source_ ? state : launch_state::running; });
 }
@@ -137,17 +201,21 @@ void collector::deliver() {
 
 void collector::deliver_as_of(const progress& now) {
   const std::lock_guard lock(mutex_);
-  if (now.idle && now.launches == ledger_.launches()) {
-    end_streams();
-    return settle_all(launch_state::finished);
-  }
-  pass_on();
+  bool idle = false;
+  std::vector<uint64_t> running_groups;
+  gather([&] {
+    idle = now.idle && now.launches == ledger_.launches();
+    if (idle) return end_streams();
+    for (const auto& [id, each] : writers_) {
+      if (each.latest.launch != 0 && !now.has_finished(each.date))
+        running_groups.push_back(each.latest.launch);
+    }
+  });
+  if (idle) return settle_all(launch_state::finished);
   pipeline_.settle([&](const block_id& id) {
     if (id.source != source_) return launch_state::running;
-    const bool may_continue =
-        (id.launch & on_device) != 0 || std::ranges::any_of(writers_, [&](const auto& each) {
-          return each.second.block == id && !now.has_finished(each.second.date);
-        });
+    const bool may_continue = (id.launch & on_device) != 0 ||
+                              std::ranges::find(running_groups, id.launch) != running_groups.end();
     return may_continue ? launch_state::unknown : launch_state::finished;
   });
 }
@@ -156,8 +224,8 @@ bool collector::outwait_launches() {
   constexpr auto longest_silence = 2s;
   const auto give_up = clock::now() + 30s;
   auto last_text = clock::now();
-  for (uint64_t writes = writes_; !ledger_.observe().idle; std::this_thread::sleep_for(1ms)) {
-    if (const uint64_t latest = writes_; std::exchange(writes, latest) != latest)
+  for (uint64_t batches = batches_; !ledger_.observe().idle; std::this_thread::sleep_for(1ms)) {
+    if (const uint64_t latest = batches_; std::exchange(batches, latest) != latest)
       last_text = clock::now();
     if (clock::now() > std::min(last_text + longest_silence, give_up)) return false;
   }
@@ -168,16 +236,19 @@ void collector::finish_for_exit() {
   if (pipeline_.is_busy_on_this_thread()) return;
   const bool idle = ledger_.observe().idle;
   const std::lock_guard lock(mutex_);
-  if (idle) end_streams();
+  gather([&] {
+    if (idle) end_streams();
+  });
   settle_all(idle ? launch_state::finished : launch_state::faulted);
   if (!idle) notice("an OpenCL kernel had not finished at exit; what it has yet to print is lost");
 }
 
 void collector::deliver_after_fault() {
-  if (!holds_text_) return;
+  const auto has_text = [&] { return holds_text_ || !calls_.empty(); };
+  if (!has_text()) return;
   faulted_ = true;
   // The thread may be waiting for a lock that the faulting one holds.
-  for (int naps = 0; faulted_ && holds_text_ && naps < 2000; ++naps)
+  for (int naps = 0; faulted_ && has_text() && naps < 2000; ++naps)
     std::this_thread::sleep_for(1ms);
 }
 
@@ -186,14 +257,17 @@ void collector::keep_time() {
     std::this_thread::sleep_for(tick_length);
     std::unique_lock lock(mutex_);
     guarded([&] {
-      if (faulted_) {
+      const bool faulted = faulted_;
+      gather();
+      if (faulted) {
         settle_all(launch_state::faulted);
         faulted_ = false;
       }
-      pass_on();
       pipeline_.tick(tick_length);
     });
     holds_text_ = pipeline_.holds_lines();
+    // A writer that saw it still set has not woken us.
+    if (!calls_.empty()) holds_text_ = true;
     wake_.wait(lock, [&] { return holds_text_.load(); });
   }
 }

@@ -7,6 +7,7 @@
 #include <thread>
 #include <unordered_map>
 
+#include "opencl/arrival_log.hpp"
 #include "opencl/launch_ledger.hpp"
 #include "opencl/loss_counter.hpp"
 #include "opencl/tag.hpp"
@@ -15,14 +16,6 @@
 
 namespace devprint::opencl {
 
-// What one write of a runtime holds.
-enum class framing : uint8_t {
-  host_call,     // one call, from the host thread that runs its work-group
-  host_piece,    // any part of a call, likewise
-  whole_groups,  // all that some work-groups printed, one group after another
-  device_piece,  // any part of a call, whose tag names its launch
-};
-
 // Thread-safe. It starts a thread when the first text arrives.
 class collector {
  public:
@@ -30,7 +23,14 @@ class collector {
   explicit collector(pipeline& output = process_local<pipeline>())
       : pipeline_(output), source_(output.new_source()) {}
 
-  void add(std::string_view text, framing unit);
+  // One call, from the host thread that runs its work-group, with or without a tag at its start.
+  void add_call(std::string_view text);
+  // Likewise from a runtime that says who made it.
+  void add_call(tag from, std::string_view text);
+  // All that some work-groups printed, one group after another.
+  void add_groups(std::string_view text);
+  // Any part of a GPU's call.
+  void add_piece(std::string_view text);
 
   // Writes all the text of finished launches, and the whole lines of the others.
   void deliver();
@@ -54,42 +54,56 @@ class collector {
 
  private:
   // A thread of the runtime.
-  struct writer {
-    tag_scanner scanner;
-    bool in_tagged_call = false;
-    uint16_t item = 0;
-    block_id block{};
-    progress seen{};    // as its latest tag began
+  struct alignas(64) writer {
+    explicit writer(std::string_view marker) : scanner(marker) {}
+
+    std::mutex mutex;  // taken after the collector's
+    arrival_log::lane lane;
+    caller latest;
     uint64_t date = 0;  // of its latest call, by the ledger's clock
+    // For a GPU's pieces.
+    tag_scanner scanner;
+    bool call_has_text = false;
+    std::vector<uint64_t> serials;  // since its lane was last taken
   };
 
-  void begin_call(writer& from, tag value, framing unit);
-  void add_text(const writer& from, std::string_view text);
-  void end_record();
+  writer& this_writer();
+  template <class Work>
+  void write_as_this_thread(Work work);
+  void add_piece_text(writer& from, std::string_view text);
+  void start_timer();
+
+  // These need the lock.
+  template <class Work>
+  void gather(Work while_writers_wait);
+  void gather();
+  void record(caller from, std::string_view text);
   void pass_on();
   void end_streams();
-  void deliver_as_of(const progress& now);
   void settle_all(launch_state state);
+
+  void deliver_as_of(const progress& now);
   void keep_time();
 
+  arrival_log calls_;
   launch_ledger ledger_;
   pipeline& pipeline_;
   uint64_t source_;
-
-  std::mutex mutex_;
-  std::unordered_map<std::thread::id, writer> writers_;
-  record_list records_;
-  const writer* recording_ = nullptr;
-  uint16_t recorded_item_ = 0;
-  bool has_tagged_text_ = false;
-  uint64_t groups_ = 0;
-  loss_counter losses_;
-  bool has_thread_ = false;
-  std::condition_variable wake_;
+  std::atomic<uint64_t> groups_ = 0;
   std::atomic<bool> holds_text_ = false;
   std::atomic<bool> faulted_ = false;
   std::atomic<bool> suspects_untagged_ = false;
-  std::atomic<uint64_t> writes_ = 0;
+
+  alignas(64) std::mutex mutex_;
+  // Never erased, as each thread keeps the address of its own. A later thread reuses the id.
+  std::unordered_map<std::thread::id, writer> writers_;
+  record_list records_;
+  size_t recorded_bytes_ = 0;
+  bool has_tagged_text_ = false;
+  loss_counter losses_;
+  bool has_thread_ = false;
+  std::condition_variable wake_;
+  std::atomic<uint64_t> batches_ = 0;
 };
 
 }  // namespace devprint::opencl

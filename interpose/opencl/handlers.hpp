@@ -75,13 +75,15 @@ cl_int run_step(cl_program handle, MakeStep make_step, Run run) {
     planned = true;
   });
   const cl_int status = run();
-  if (status != CL_SUCCESS || !planned) known->abandon();
+  known->conclude(planned ? status : CL_OUT_OF_HOST_MEMORY);
   return status;
 }
 
 template <class Real, class Callback>
 cl_int build(Real real, cl_program handle, cl_uint count, const cl_device_id* devices,
              const char* options, Callback callback, void* data) {
+  if (callback == nullptr && current_session().refuses_to_build(handle))
+    return CL_BUILD_PROGRAM_FAILURE;
   const cl_int status = run_step(
       handle, [&] { return step_of(count, devices, options); },
       [&] { return real(handle, count, devices, options, callback, data); });

@@ -1,7 +1,8 @@
 // The unfinished launches of kernels that print.
 //
 // A tag cannot name its launch: OpenCL C has no launch id. So the ledger keeps a clock that
-// advances as each tagged launch is first seen running, and each call is dated by it.
+// advances as each launch that names its work-items is first seen running, and each call is dated
+// by it.
 #pragma once
 
 #include <atomic>

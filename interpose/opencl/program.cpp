@@ -1,5 +1,7 @@
 #include "opencl/program.hpp"
 
+#include <utility>
+
 #include "opencl/binary_store.hpp"
 #include "opencl/rewrite/spirv.hpp"
 #include "output/notice.hpp"
@@ -18,7 +20,14 @@ T* data_or_null(std::span<T> list) {
   return list.empty() ? nullptr : list.data();
 }
 
-bool tags_are_on() { return current_options().grouping == grouping_mode::thread; }
+// In place of a tagged binary.
+constexpr std::string_view untaggable = "untaggable";
+
+// Every binary of PoCL's has the word printf in it, but only one that prints has these.
+bool pocl_binary_prints(std::string_view binary) {
+  return binary.find("pocl_printf_alloc") != std::string_view::npos ||
+         binary.find("__pocl_printf_format_full") != std::string_view::npos;
+}
 
 template <class Work>
 void or_leave_untagged(Work work) {
@@ -92,7 +101,7 @@ bool program::set_spirv(std::string_view bytes) {
   tagged_spirv rewritten = tag_spirv(bytes, marker());
   found_ = rewritten.found;
   create_twin_ = [this, module = std::move(rewritten.bytes)] {
-    if (target().language != dialect::standard)
+    if (target().language == dialect::nvidia)
       throw std::runtime_error("SPIR-V has no way to name its launch");
     return create<owned_program>("load it with tags", api().clCreateProgramWithIL, context_,
                                  module.data(), module.size());
@@ -106,6 +115,8 @@ bool program::set_binaries(std::span<const cl_device_id> devices,
   for (const std::string_view each : binaries) {
     const auto tagged_form = find_tagged(each);
     if (!tagged_form && each.find("printf") != std::string_view::npos) found_.unexamined = true;
+    if (!tagged_form && pocl_binary_prints(each)) lacks_tags_ = true;
+    if (tagged_form == untaggable) found_.obstacle = "it had no tags when its binary was saved";
     found_.prints = found_.prints || tagged_form || found_.unexamined;
     stored.push_back(tagged_form.value_or(""));
   }
@@ -128,7 +139,7 @@ bool program::set_linked(const build_step& step, std::span<const link_input> inp
   }
   twin_.emplace();
   const bool library = step.options.find("-create-library") != std::string::npos;
-  if (!tags_are_on() || !(library ? found_.prints : found_.leaves_lines_open)) return found_.prints;
+  if (!(library ? found_.prints : found_.leaves_lines_open) || !wants_tags()) return found_.prints;
   or_leave_untagged([&] {
     // It may have made kernels already, which must share their globals with later ones.
     if (has_callback) throw std::runtime_error("it is linked with a callback");
@@ -154,6 +165,7 @@ void program::specialize(cl_uint id, std::string value) {
 void program::plan(build_step step) {
   const std::lock_guard lock(mutex_);
   if (!create_twin_) return;
+  before_plan_.emplace(steps_, found_, std::exchange(twin_, std::nullopt));
   std::erase_if(steps_, [&](const build_step& earlier) {
     return step.devices.empty() || earlier.devices == step.devices;
   });
@@ -162,12 +174,18 @@ void program::plan(build_step step) {
     found_.merge(survey_source(*source_, step.options, step.headers));
   }
   steps_.push_back(std::move(step));
-  twin_.reset();
 }
 
-void program::abandon() {
+void program::conclude(cl_int status) {
   const std::lock_guard lock(mutex_);
-  twin_.emplace();
+  std::optional<build_state> earlier = std::exchange(before_plan_, std::nullopt);
+  if (status == CL_SUCCESS || !create_twin_) return;
+  // The runtime refuses to begin while the program has kernels, and keeps its earlier build.
+  if (status == CL_INVALID_OPERATION && earlier) {
+    std::tie(steps_, found_, twin_) = std::move(*earlier);
+  } else {
+    twin_.emplace();
+  }
 }
 
 survey program::found() {
@@ -181,6 +199,14 @@ runtime program::target() {
   return *target_;
 }
 
+bool program::wants_tags() {
+  return current_options().grouping == grouping_mode::thread && !target().names_work_items;
+}
+
+bool program::is_better_recompiled() {
+  return lacks_tags_ && wants_tags() && target().obstacle.empty();
+}
+
 void program::require_rewritable() {
   require_tags(target(), context_);
   if (!found_.obstacle.empty()) throw std::runtime_error(found_.obstacle);
@@ -192,7 +218,7 @@ void program::require_rewritable() {
 
 cl_program program::twin() {
   const std::lock_guard lock(mutex_);
-  return found_.leaves_lines_open && tags_are_on() ? tagged() : nullptr;
+  return found_.leaves_lines_open && wants_tags() ? tagged() : nullptr;
 }
 
 cl_program program::tagged() {
@@ -216,11 +242,10 @@ owned_program program::build_twin() {
 
 void program::save_twin(cl_program original, std::span<const char* const> binaries) {
   const std::lock_guard lock(mutex_);
-  if (!found_.prints || found_.unexamined || !tags_are_on() || !target().obstacle.empty()) return;
-  if (found_.leaves_lines_open && twin() == nullptr) return;
+  if (!found_.prints || found_.unexamined || !wants_tags() || !target().obstacle.empty()) return;
   const std::vector<size_t> sizes = binary_sizes(original);
-  const auto twins =
-      twin() != nullptr ? binaries_of(twin()) : std::vector<std::string>(sizes.size());
+  const std::string no_twin(found_.leaves_lines_open ? untaggable : "");
+  const auto twins = twin() != nullptr ? binaries_of(twin()) : std::vector(sizes.size(), no_twin);
   for (size_t index = 0; index < std::min({sizes.size(), twins.size(), binaries.size()}); ++index) {
     if (binaries[index] != nullptr && sizes[index] != 0)
       store_tagged({binaries[index], sizes[index]}, twins[index]);

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <tuple>
 
 #include "opencl/api.hpp"
 #include "opencl/runtime.hpp"
@@ -41,11 +42,14 @@ class program {
 
   void specialize(cl_uint id, std::string value);
   void plan(build_step step);
-  // The user's own build has failed, so there is nothing to mirror.
-  void abandon();
+  // With the result of the user's own step. After a failure there is nothing to mirror.
+  void conclude(cl_int status);
 
   survey found();
   runtime target();
+
+  // Whether it is a binary that prints without tags, on a runtime where its SPIR-V could have them.
+  bool is_better_recompiled();
 
   // Null if it needs no tags or, with a notice, cannot have them. Built on first use.
   cl_program twin();
@@ -54,6 +58,9 @@ class program {
   void save_twin(cl_program original, std::span<const char* const> binaries);
 
  private:
+  using build_state = std::tuple<std::vector<build_step>, survey, std::optional<owned_program>>;
+
+  bool wants_tags();
   void require_rewritable();
   cl_program tagged();
   owned_program build_twin();
@@ -67,6 +74,8 @@ class program {
   survey found_;
   std::optional<runtime> target_;
   std::optional<owned_program> twin_;  // null once it has failed
+  std::optional<build_state> before_plan_;
+  bool lacks_tags_ = false;
 };
 
 }  // namespace devprint::opencl

@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "opencl/oclgrind.hpp"
 #include "opencl/taps.hpp"
 
 namespace devprint::opencl {
@@ -58,13 +59,14 @@ runtime tap_runtime(cl_context context) {
     tapped = std::ranges::all_of(devices, is_cpu) &&
              tap_pocl(major_of(version),
                       info<size_t>(api().clGetDeviceInfo, device, CL_DEVICE_PRINTF_BUFFER_SIZE));
+    if (major_of(version) == 3) result.language = dialect::pocl3;
   } else if (name == "Oclgrind") {
-    tapped = tap_oclgrind();
+    tapped = result.names_work_items = tap_oclgrind();
   } else if (name == "NVIDIA CUDA") {
     tapped = tap_nvidia();
     result.language = dialect::nvidia;
     result.needs_flush = true;
-    result.most_values = 28;      // of 32, the tag takes 4
+    result.most_values = 30;      // of 32, the tag takes 2
     result.tags_vectors = false;  // its compiler rewrites such formats, and damages the tag
   }
   if (!tapped)

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "opencl/chipstar.hpp"
 #include "output/host_order.hpp"
 #include "output/notice.hpp"
 
@@ -27,6 +28,16 @@ void session::add_program(cl_program handle, cl_context context,
   });
 }
 
+bool session::refuses_to_build(cl_program handle) {
+  bool refuses = false;
+  guarded([&] {
+    const auto known = programs.find(handle);
+    refuses = known != nullptr && known->is_better_recompiled() && is_called_by_chipstar();
+    if (refuses) notice("chipStar's cached binary has no tags; failing its build makes a new one");
+  });
+  return refuses;
+}
+
 void session::add_kernel(cl_program owner, cl_kernel& kernel) {
   guarded([&] {
     const auto known = programs.find(owner);
@@ -39,14 +50,21 @@ void session::add_kernel(cl_program owner, cl_kernel& kernel) {
           create<owned_kernel>("load a tagged kernel", api().clCreateKernel, twin, name.c_str());
       entry->replaced.reset(std::exchange(kernel, tagged.release()));
     }
+    entry->names_work_items = entry->replaced != nullptr || known->target().names_work_items;
     kernels.add(kernel, entry);
+    has_printing_kernels_ = true;
   });
 }
 
 cl_int session::launch(cl_command_queue queue, cl_kernel kernel, cl_event* event,
                        const std::function<cl_int(cl_event*)>& enqueue) {
   const auto known = kernels.find(kernel);
-  if (known == nullptr) return enqueue(event);
+  if (known == nullptr) {
+    // It may print from a header that we could not find, and then its text is in the tap.
+    if (has_printing_kernels_ && !has_launched_.exchange(true))
+      guarded([&] { arm_exit_handlers(); });
+    return enqueue(event);
+  }
   launch_ledger& ledger = process_local<collector>().ledger();
   launch_ledger::launch* entry = nullptr;
   guarded([&] {
@@ -60,7 +78,7 @@ cl_int session::launch(cl_command_queue queue, cl_kernel kernel, cl_event* event
       ledger.observe();
       ledger.release_finished();
     }
-    entry = &ledger.open(queue, known->replaced != nullptr);
+    entry = &ledger.open(queue, known->names_work_items);
   });
   if (entry == nullptr) return enqueue(event);
 

@@ -22,6 +22,7 @@ class printing_kernel {
   cl_program parent;  // the user's
   bool needs_flush;
   bool unexamined = false;
+  bool names_work_items = false;  // by its tags, or through its runtime
   // Set if the user was given the twin's kernel instead. It keeps `parent` alive and built.
   owned_kernel replaced;
 };
@@ -33,6 +34,9 @@ struct session {
   // Keeps track of a new program if `describe`, given a blank one, returns true.
   void add_program(cl_program handle, cl_context context,
                    const std::function<bool(program&)>& describe);
+
+  // Whether a program is a binary from chipStar's cache, which it should replace.
+  bool refuses_to_build(cl_program handle);
 
   // Replaces a new kernel with the twin's, if its program has a twin.
   void add_kernel(cl_program owner, cl_kernel& kernel);
@@ -52,6 +56,7 @@ struct session {
   void arm_exit_handlers();
   void wait_for_exit();
 
+  std::atomic<bool> has_printing_kernels_ = false;
   std::atomic<bool> has_launched_ = false;
   std::atomic<bool> exit_handler_armed_ = false;
   std::atomic<bool> gave_up_ = false;

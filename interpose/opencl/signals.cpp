@@ -5,17 +5,19 @@
 #include <cerrno>
 #include <csignal>
 
+#include "opencl/collector.hpp"
+
 namespace devprint::opencl {
 namespace {
 
 constexpr std::array crashes = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGABRT};
 
-std::atomic<void (*)()> before_crash;
+std::atomic<bool> installed;
 std::array<struct sigaction, NSIG> earlier_actions;
 
 void on_crash(int number, siginfo_t* details, void* context) {
   const int saved = errno;
-  before_crash.load()();
+  process_local<collector>().deliver_after_fault();
   errno = saved;
   const struct sigaction& earlier = earlier_actions[static_cast<size_t>(number)];
   if (earlier.sa_handler == SIG_DFL) {
@@ -30,10 +32,8 @@ void on_crash(int number, siginfo_t* details, void* context) {
 
 }  // namespace
 
-void call_before_crash(void (*first)()) {
-  if (before_crash.load(std::memory_order_relaxed) != nullptr ||
-      before_crash.exchange(first) != nullptr)
-    return;
+void deliver_before_crash() {
+  if (installed.load(std::memory_order_relaxed) || installed.exchange(true)) return;
   for (const int number : crashes) {
     struct sigaction& earlier = earlier_actions[static_cast<size_t>(number)];
     if (sigaction(number, nullptr, &earlier) != 0 || earlier.sa_handler == SIG_IGN) continue;

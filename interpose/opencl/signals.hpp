@@ -3,7 +3,8 @@
 
 namespace devprint::opencl {
 
-// Has a crash call `first` and then do what it would have done. Only the first call counts.
-void call_before_crash(void (*first)());
+// A kernel that runs on the host takes the process with it when it faults. This has a crash write
+// the collector's text, and then do what it would have done.
+void deliver_before_crash();
 
 }  // namespace devprint::opencl

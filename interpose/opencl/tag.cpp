@@ -1,7 +1,7 @@
 #include "opencl/tag.hpp"
 
 #include <algorithm>
-#include <charconv>
+#include <array>
 #include <functional>
 #include <utility>
 
@@ -10,16 +10,44 @@ namespace {
 
 using enum tag_match::extent;
 
-// Takes a hex number from the front of `text`, if one of the `separators` follows it.
+constexpr auto digit_values = [] {
+  std::array<int8_t, 256> values{};
+  values.fill(-1);
+  for (int8_t value = 0; const char digit : std::string_view("0123456789abcdef"))
+    values[static_cast<uint8_t>(digit)] = value++;
+  return values;
+}();
+
+// Reads at most `most` hex digits from `at` on, and moves `at` past them.
+uint64_t read_digits(std::string_view text, size_t& at, size_t most) {
+  uint64_t value = 0;
+  for (const size_t end = std::min(at + most, text.size()); at < end; ++at) {
+    const int8_t digit = digit_values[static_cast<uint8_t>(text[at])];
+    if (digit < 0) break;
+    value = value << 4 | static_cast<uint8_t>(digit);
+  }
+  return value;
+}
+
+// Reads a number and the `separator` that ends it.
 template <class Number>
-tag_match::extent take_field(std::string_view& text, std::string_view separators, Number& value) {
-  if (text.empty()) return part;
-  const std::string_view digits = text.substr(0, 2 * sizeof value);
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, 16);
-  if (error != std::errc()) return none;
-  if (end == text.end()) return part;
-  text = {end + 1, text.end()};
-  return std::ranges::find(separators, *end) != separators.end() ? whole : none;
+tag_match::extent read_field(std::string_view text, size_t& at, char separator, Number& value) {
+  const size_t start = at;
+  value = static_cast<Number>(read_digits(text, at, 2 * sizeof value));
+  if (at == text.size()) return part;
+  return at != start && text[at++] == separator ? whole : none;
+}
+
+tag_match::extent read_gpu_fields(std::string_view text, size_t& at, tag& value) {
+  const size_t start = at;
+  const uint64_t first = read_digits(text, at, 16);
+  const uint64_t second = read_digits(text, at, 16);
+  if (at - start != 32) return at == text.size() ? part : none;
+  value = {.group = static_cast<uint32_t>(first),
+           .item = static_cast<uint16_t>(second >> serial_bits),
+           .launch = static_cast<uint32_t>(first >> 32),
+           .serial = second & ((uint64_t{1} << serial_bits) - 1)};
+  return whole;
 }
 
 }  // namespace
@@ -34,15 +62,26 @@ std::string make_marker(std::string_view seed) {
 
 tag_match match_tag(std::string_view text, std::string_view marker) {
   tag_match match;
-  const size_t common = std::min(text.size(), marker.size());
-  if (!text.starts_with(marker.substr(0, common))) return match;
-  std::string_view rest = text.substr(common);
-  match.found = take_field(rest, ".", match.value.group);
-  if (match.found == whole) match.found = take_field(rest, ";:", match.value.item);
-  if (match.found == whole && text[text.size() - rest.size() - 1] == ':')
-    match.found = take_field(rest, ";", match.value.serial);
-  match.size = text.size() - rest.size();
+  size_t& at = match.size;
+  for (; at < std::min(text.size(), marker.size()); ++at) {
+    if (text[at] != marker[at]) return match;
+  }
+  if (at < text.size() && text[at] == ':') {
+    match.found = read_gpu_fields(text, ++at, match.value);
+  } else {
+    match.found = read_field(text, at, '.', match.value.group);
+    if (match.found == whole) match.found = read_field(text, at, ';', match.value.item);
+  }
   return match;
+}
+
+std::string_view without_cut_tag(std::string_view text, std::string_view marker) {
+  for (;;) {
+    const size_t lead = text.rfind(marker_lead);
+    if (lead == std::string_view::npos || match_tag(text.substr(lead), marker).found != part)
+      return text;
+    text = text.substr(0, lead);
+  }
 }
 
 std::string tag_scanner::finish() {

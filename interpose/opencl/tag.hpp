@@ -1,10 +1,14 @@
 // Tags: what a rewritten printf writes before its own text, and how the host finds them again.
 //
 // A tag is a marker, the work-group in hex, '.', the work-item within it in hex, and ';'. It leads
-// its call, where a bad conversion in the user's format cannot cut it off. Where a runtime can
-// drop calls unseen, a ':' and a serial number come before the ';'.
+// its call, where a bad conversion in the user's format cannot cut it off.
+//
+// A GPU's tag has more to say, and its driver pays for each conversion and for the text between two.
+// So it is a marker, ':', and two words of 16 hex digits: the launch over the group, and the item
+// over the serial number.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -12,10 +16,13 @@
 namespace devprint::opencl {
 
 struct tag {
-  uint64_t group = 0;
+  uint32_t group = 0;
   uint16_t item = 0;
-  uint64_t serial = 0;  // a nonzero id of the module, over the count of its earlier calls
+  uint32_t launch = 0;  // a GPU's
+  uint64_t serial = 0;  // a GPU's: a nonzero id of the module, over the count of its earlier calls
 };
+
+constexpr int serial_bits = 52;
 
 constexpr char marker_lead = '\x1e';
 
@@ -24,6 +31,8 @@ std::string make_marker(std::string_view seed);
 
 // What follows the marker in a format. Its arguments are the group and the item, as uint.
 constexpr std::string_view tag_conversions = "%x.%x;";
+// Likewise for a GPU. Its arguments are ulong.
+constexpr std::string_view gpu_tag_conversions = ":%016lx%016lx";
 
 struct tag_match {
   enum class extent : uint8_t { none, part, whole };
@@ -36,6 +45,9 @@ struct tag_match {
 // Looks for a tag at the start of `text`.
 tag_match match_tag(std::string_view text, std::string_view marker);
 
+// For text that a full buffer has cut short, where the start of a marker is taken for one.
+std::string_view without_cut_tag(std::string_view text, std::string_view marker);
+
 // Splits a stream into tags and text, wherever the stream is cut into pieces.
 class tag_scanner {
  public:
@@ -43,13 +55,13 @@ class tag_scanner {
 
   template <class OnText, class OnTag>
   void feed(std::string_view piece, OnText on_text, OnTag on_tag) {
-    std::string joined;
     if (!undecided_.empty()) {
-      joined.swap(undecided_);
-      piece = joined.append(piece);
+      joined_.swap(undecided_);
+      undecided_.clear();
+      piece = joined_.append(piece);
     }
     for (size_t from = 0; !piece.empty();) {
-      const size_t lead = piece.find(marker_lead, from);
+      const size_t lead = find_lead(piece, from);
       if (lead == std::string_view::npos) return on_text(piece);
       const tag_match match = match_tag(piece.substr(lead), marker_);
       from = lead + 1;
@@ -70,8 +82,17 @@ class tag_scanner {
   std::string finish();
 
  private:
+  // Between two tags there is often one character, which is not worth a call to memchr.
+  static size_t find_lead(std::string_view text, size_t from) {
+    for (const size_t near = std::min(from + 2, text.size()); from < near; ++from) {
+      if (text[from] == marker_lead) return from;
+    }
+    return from < text.size() ? text.find(marker_lead, from) : std::string_view::npos;
+  }
+
   std::string_view marker_;
   std::string undecided_;
+  std::string joined_;  // kept for its capacity
 };
 
 }  // namespace devprint::opencl

@@ -1,4 +1,4 @@
-// Sends each known runtime's printf text to the collector. Doing so again is harmless.
+// Sends PoCL's and NVIDIA's printf text to the collector. Doing so again is harmless.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,6 @@ namespace devprint::opencl {
 // PoCL 3's drivers write a buffer for each of their threads, less what did not fit. In PoCL 5 and 6
 // the compiled kernel writes each call, unless configured otherwise, and in PoCL 7 libpocl does.
 bool tap_pocl(int major_version, size_t buffer_size);
-bool tap_oclgrind();
 bool tap_nvidia();
 
 // How many conversions of NVIDIA's have come through the tap and printed nothing.

@@ -1,14 +1,10 @@
 #include "opencl/rewrite/source.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <set>
 
 #include "opencl/rewrite/lexer.hpp"
-#include "opencl/tag.hpp"
 
 namespace devprint::opencl {
 namespace {
@@ -25,6 +21,7 @@ role role_of(const passage& where, size_t index) {
   if (directive.starts_with("if") || directive.starts_with("elif")) return role::condition;
   if (where.is_directive && (directive != "define" || index == 2)) return role::none;
   if (where.at(index - 1) == "int") return role::prototype;
+  if (where.at(index - 1) == "(" && where.at(index - 2) == "int") return role::none;
   return where.is_directive && where.at(2) == "printf" ? role::call_in_own_macro : role::call;
 }
 
@@ -82,7 +79,8 @@ size_t count_values(std::string_view literal, survey& found) {
   return count;
 }
 
-survey survey_passage(const passage& where, const name_set& macros) {
+// Only the main source can be edited, and not its headers or options.
+survey survey_passage(const passage& where, const name_set& macros, bool is_editable) {
   survey found;
   size_t values = 0;  // in adjacent literals, which a macro may pass to printf
   for (size_t index = 0; index < where.tokens.size(); ++index) {
@@ -92,54 +90,29 @@ survey survey_passage(const passage& where, const name_set& macros) {
 
     const role use = role_of(where, index);
     if (use == role::condition) found.obstacle = "it tests whether printf is a macro";
+    if (use == role::call_in_own_macro && !is_editable)
+      found.obstacle = "one of its headers defines printf as a macro";
     if (use != role::call && use != role::call_in_own_macro) continue;
     const std::vector<token> format = format_of(where, index);
     found.prints = true;
     if (!ends_line(format)) found.leaves_lines_open = true;
+    if (where.at(index + 1) == ")" && where.at(index + 2) == "(")
+      found.obstacle = "one of its calls is written (printf)(...)";
     if (!may_be_literal(format, where, macros))
       found.obstacle = "one of its formats is not a string literal";
   }
   return found;
 }
 
-// OpenCL C has neither a launch id nor, before 2.0, a variable that outlasts a work-group. PTX has.
-// Its vprintf returns the number of values, of which the tag has four.
-constexpr std::string_view nvidia_functions = R"(
-static inline uint __devprint_launch(void) {
-  ulong id;
-  __asm__("mov.u64 %0, %%gridid;" : "=l"(id));
-  return (uint)id;
-}
-__attribute__((noinline)) static uint __devprint_count(void) {
-  uint count;
-  __asm__ volatile("{ .global .u32 calls; atom.global.add.u32 %0, [calls], 1; }" : "=r"(count));
-  return count;
-}
-static inline int __devprint_result(int values) { return values >= 4 ? values - 4 : values; })";
-
-// The user's own build has given the warnings, and a -Dprintf among its options stays in force.
-// The empty literal after the format rejects an expression such as "ab" + 1.
-std::string preamble(std::string_view source, std::string_view marker, dialect target) {
-  std::string conversions(tag_conversions);
-  std::string arguments =
-      "__devprint_flat(get_group_id, get_num_groups), __devprint_flat(get_local_id, "
-      "get_local_size)";
-  const bool nvidia = target == dialect::nvidia;
-  if (nvidia) {
-    const auto module = static_cast<uint32_t>(std::hash<std::string_view>()(source)) | 1U;
-    conversions = fmt::format("%x%08x.%x:{:x}%08x;", module);
-    arguments = fmt::format("__devprint_launch(), {}, __devprint_count()", arguments);
+// An #undef would take away the macro that adds the tags, unless a #define comes right after it.
+bool undefines_printf(std::span<const passage> passages) {
+  bool undefined = false;
+  for (const passage& each : passages) {
+    if (each.tokens.empty()) continue;
+    if (undefined && (each.directive() != "define" || each.at(2) != "printf")) return true;
+    undefined = each.directive() == "undef" && each.at(2) == "printf";
   }
-  return fmt::format(R"(#pragma clang diagnostic ignored "-Weverything"{}
-#define __devprint_flat(id, size) (uint)(id(0) + size(0) * (id(1) + size(1) * id(2)))
-#define __devprint_printf(format, ...) {}(printf("\{:03o}{}{}" format "", {}, ##__VA_ARGS__))
-#ifndef printf
-#define printf(...) __devprint_printf(__VA_ARGS__)
-#endif
-#line 1
-)",
-                     nvidia ? nvidia_functions : "", nvidia ? "__devprint_result" : "",
-                     int{marker_lead}, marker.substr(1), conversions, arguments);
+  return undefined;
 }
 
 }  // namespace
@@ -148,6 +121,7 @@ survey survey_source(std::string_view source, std::string_view options,
                      std::span<const header> embedded) {
   const std::vector<std::string> headers = read_includes(source, options, embedded);
   std::vector<passage> passages = lex(source);
+  const size_t editable = passages.size();
   for (const std::string& text : headers)
     std::ranges::move(lex(text), std::back_inserter(passages));
 
@@ -162,7 +136,9 @@ survey survey_source(std::string_view source, std::string_view options,
     macros.insert(definition.substr(0, equals));
     std::ranges::move(lex(definition.substr(equals)), std::back_inserter(passages));
   }
-  for (const passage& each : passages) found.merge(survey_passage(each, macros));
+  for (size_t index = 0; index < passages.size(); ++index)
+    found.merge(survey_passage(passages[index], macros, index < editable));
+  if (undefines_printf(passages)) found.obstacle = "it has #undef printf";
   return found;
 }
 

@@ -1,0 +1,55 @@
+#include "opencl/arrival_log.hpp"
+
+#include <utility>
+
+namespace devprint::opencl {
+namespace {
+
+// Whether two calls of a work-item, with no other's between them, give the same lines as one call
+// would. The assembler looks only at the first and the last character of each.
+bool can_join(std::string_view first, std::string_view second) {
+  return !first.starts_with('\n') && !first.ends_with('\n') && !second.starts_with('\n');
+}
+
+}  // namespace
+
+void arrival_log::add_entry(batch& own, caller from) {
+  own.entries.push_back({next_++, from, own.text.size()});
+}
+
+void arrival_log::begin_call(lane& own, caller from, std::string_view text) {
+  batch& calls = own.filling_;
+  const entry* const last = calls.entries.empty() ? nullptr : &calls.entries.back();
+  if (last == nullptr || last->from != from ||
+      !can_join(view(calls.text).substr(last->begin), text) || last->number + 1 != next_)
+    add_entry(calls, from);
+  append(calls.text, text);
+}
+
+void arrival_log::continue_call(lane& own, caller from, std::string_view text) {
+  if (own.filling_.entries.empty()) add_entry(own.filling_, from);
+  append(own.filling_.text, text);
+}
+
+void arrival_log::begin_taking() {
+  taken_.clear();
+  count_taken_ = next_ - first_untaken_;
+  first_untaken_ += count_taken_;
+}
+
+void arrival_log::take(lane& from) {
+  if (from.filling_.entries.empty()) return;
+  std::swap(from.filling_, from.taken_);
+  from.filling_.text.clear();
+  from.filling_.entries.clear();
+  taken_.push_back(&from.taken_);
+}
+
+void arrival_log::put_in_order(const batch& calls) {
+  const uint64_t first = first_untaken_ - count_taken_;
+  size_t end = calls.text.size();
+  for (auto each = calls.entries.rbegin(); each != calls.entries.rend(); end = each++->begin)
+    order_[each->number - first] = {each->from, {calls.text.data() + each->begin, end - each->begin}};
+}
+
+}  // namespace devprint::opencl
