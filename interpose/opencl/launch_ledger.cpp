@@ -14,6 +14,14 @@ cl_int status_of(const launch_ledger::launch& entry) {
   return std::max<cl_int>(status, CL_COMPLETE);
 }
 
+// What a thread that runs kernels last saw.
+struct thread_view {
+  progress latest;
+  bool notes_scheduling = false;
+  bool same_launch = false;
+};
+thread_local thread_view this_view;
+
 }  // namespace
 
 launch_ledger::launch& launch_ledger::open(cl_command_queue queue, bool tagged) {
@@ -52,11 +60,18 @@ progress launch_ledger::observe() {
   return {clock_, std::min(oldest, clock_ + 1), launches_, lone, queues_.empty()};
 }
 
-// If one launch was running and none has been added, this thread is still running that one.
 progress launch_ledger::observe_from_kernel() {
-  thread_local progress latest;
-  if (!latest.lone || !latest.any_running() || latest.launches != launches_) latest = observe();
-  return latest;
+  thread_view& view = this_view;
+  // If one launch was running and none has been added, this thread is still running that one.
+  const bool same_launch = view.same_launch || (view.latest.lone && view.latest.launches == launches_);
+  if (!same_launch || !view.latest.any_running()) view.latest = observe();
+  view.same_launch = view.notes_scheduling;
+  return view.latest;
+}
+
+void launch_ledger::note_scheduling() {
+  this_view.notes_scheduling = true;
+  this_view.same_launch = false;
 }
 
 void launch_ledger::release_finished() {

@@ -47,6 +47,9 @@ class launch_ledger {
   progress observe();
   // Likewise for a thread that is running a kernel, and mostly without a lock.
   progress observe_from_kernel();
+  // Says that this thread is between work-groups. A thread that ever does so must do it between any
+  // two launches, and in return observe_from_kernel() looks only once after each time.
+  static void note_scheduling();
   void release_finished();
 
   [[nodiscard]] uint64_t launches() const { return launches_; }

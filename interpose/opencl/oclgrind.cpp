@@ -66,17 +66,22 @@ void add_to_call(std::string_view text) {
   append(process_local<current_call>().text, text);
 }
 
+void add_to_call(char character) {
+  is_in_call = true;
+  process_local<current_call>().text.push_back(character);
+}
+
 // Any lock will do: one that a report takes in the middle of a call only splits that call.
 int unlock(pthread_mutex_t* mutex) {
-  if (std::exchange(is_in_call, false)) {
-    deliver_before_crash();
-    guarded([] {
-      text_buffer& text = process_local<current_call>().text;
-      process_local<collector>().add_call(current_work_item(), view(text));
-      text.clear();
-    });
-  }
-  return pthread_mutex_unlock(mutex);
+  if (!std::exchange(is_in_call, false)) return pthread_mutex_unlock(mutex);
+  text_buffer& shared = process_local<current_call>().text;
+  const text_buffer text = std::move(shared);
+  shared = text_buffer();
+  // First, as every other thread that prints is waiting for it.
+  const int result = pthread_mutex_unlock(mutex);
+  deliver_before_crash();
+  guarded([&] { process_local<collector>().add_call(current_work_item(), view(text)); });
+  return result;
 }
 
 struct oclgrind {
@@ -89,7 +94,7 @@ struct oclgrind {
 
 void* put(void* stream, char character) {
   if (!oclgrind::prints(__builtin_return_address(0))) return real.put(stream, character);
-  add_to_call({&character, 1});
+  add_to_call(character);
   return stream;
 }
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "opencl/binary_store.hpp"
@@ -80,6 +81,12 @@ void* open_kernel(const char* path, int mode) {
   return handle;
 }
 
+// A thread of PoCL's takes its driver's lock to get more work-groups.
+int lock_in_driver(pthread_mutex_t* mutex) {
+  launch_ledger::note_scheduling();
+  return pthread_mutex_lock(mutex);
+}
+
 }  // namespace
 
 bool tap_pocl(int major_version, size_t buffer_size) {
@@ -93,10 +100,13 @@ bool tap_pocl(int major_version, size_t buffer_size) {
                  ? tap_write<collect_call>(each.address)
                  : redirect_imports(each.address, std::array{redirect("dlopen", open_kernel)});
   }
-  if (core_formats || count == 0) return count != 0;
+  if (count == 0) return false;
   const auto drivers = libraries_named("libpocl-devices-");
-  for (const loaded_library& each : drivers) tap_write<collect_groups>(each.address);
-  return !drivers.empty();
+  for (const loaded_library& each : drivers) {
+    redirect_imports(each.address, std::array{redirect("pthread_mutex_lock", lock_in_driver)});
+    if (!core_formats) tap_write<collect_groups>(each.address);
+  }
+  return core_formats || !drivers.empty();
 }
 
 bool tap_nvidia() {

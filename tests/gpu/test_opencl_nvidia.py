@@ -44,9 +44,15 @@ def test_an_overflow_is_reported_and_leaks_no_tag(cl):
     assert len(result.stdout) + lost == 16 * 16384
 
 
-def test_a_call_with_no_room_for_a_tag_prints_as_it_did(cl):
+def test_the_longest_call_with_room_for_a_tag(cl):
     numbers = ", ".join(map(str, range(30)))
     steps = [*cl.kernel(f'printf("{"%d " * 30}", {numbers});'), "launch", 1, 1, "finish"]
+    assert cl.output(*steps) == cl.stock(*steps).stdout != ""
+
+
+def test_a_call_with_no_room_for_a_tag_prints_as_it_did(cl):
+    numbers = ", ".join(map(str, range(31)))
+    steps = [*cl.kernel(f'printf("{"%d " * 31}", {numbers});'), "launch", 1, 1, "finish"]
     result = cl.run(*steps)
     assert result.stdout == cl.stock(*steps).stdout
     assert "no room" in result.stderr

@@ -1,12 +1,17 @@
 # What the end-to-end tests run is in opencl/, with a loader, so that it can go to a GPU's machine.
 set(folder "${PROJECT_BINARY_DIR}/opencl")
 if(TARGET devprint_opencl_client)
+  add_library(opencl_chipstar SHARED chipstar_cache.cpp)
+  target_include_directories(opencl_chipstar PRIVATE "${PROJECT_SOURCE_DIR}/interpose")
+  target_link_libraries(opencl_chipstar PRIVATE devprint_opencl_client devprint_opencl_headers)
+  set_target_properties(opencl_chipstar PROPERTIES
+    OUTPUT_NAME CHIP LIBRARY_OUTPUT_DIRECTORY "${folder}/chipstar")
   add_executable(opencl_host host.cpp)
   target_include_directories(opencl_host PRIVATE "${PROJECT_SOURCE_DIR}/interpose")
-  target_link_libraries(opencl_host PRIVATE devprint_opencl_client)
+  target_link_libraries(opencl_host PRIVATE devprint_opencl_client opencl_chipstar)
   target_compile_options(opencl_host PRIVATE -O0)
   set_target_properties(opencl_host PROPERTIES
-    OUTPUT_NAME host RUNTIME_OUTPUT_DIRECTORY "${folder}" BUILD_RPATH "$ORIGIN")
+    OUTPUT_NAME host RUNTIME_OUTPUT_DIRECTORY "${folder}" BUILD_RPATH "$ORIGIN;$ORIGIN/chipstar")
   file(REAL_PATH "${DEVPRINT_OPENCL_LOADER}" loader)
   configure_file("${loader}" "${folder}/libOpenCL.so.1" COPYONLY)
 endif()
@@ -16,7 +21,8 @@ target_link_libraries(opencl_tag PRIVATE devprint_opencl)
 set_target_properties(opencl_tag PROPERTIES OUTPUT_NAME tag RUNTIME_OUTPUT_DIRECTORY "${folder}")
 
 devprint_unit_tests(opencl_tests devprint_opencl
-  collector_test.cpp source_test.cpp spirv_test.cpp tag_test.cpp)
+  arrival_log_test.cpp binary_store_test.cpp collector_test.cpp source_test.cpp spirv_test.cpp
+  tag_test.cpp tap_test.cpp)
 foreach(parser source spirv tag)
   devprint_fuzzer(${parser}_fuzzer devprint_opencl ${parser}_fuzzer.cpp)
 endforeach()

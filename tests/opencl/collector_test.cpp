@@ -1,5 +1,7 @@
 #include "opencl/collector.hpp"
 
+#include <utility>
+
 #include "opencl/binary_store.hpp"
 #include "support/catch.hpp"
 
@@ -14,12 +16,7 @@ struct rig {
                   grouping_mode::thread};
   collector input{output};
 
-  // Each '@' stands for the marker. NVIDIA's driver writes a piece for each conversion.
-  std::string deliver(std::string_view stream, framing unit) {
-    std::string text;
-    for (const char c : stream) text += c == '@' ? marker() : std::string_view(&c, 1);
-    const size_t piece = unit == framing::device_piece ? 3 : text.size();
-    for (size_t at = 0; at < text.size(); at += piece) input.add(text.substr(at, piece), unit);
+  std::string deliver() {
     input.deliver();
     return std::exchange(written, {});
   }
@@ -27,22 +24,81 @@ struct rig {
 
 rig& the_rig() { return process_local<rig>(); }
 
+// Each '@' stands for the marker.
+std::string marked(std::string_view stream) {
+  std::string text;
+  for (const char c : stream) text += c == '@' ? marker() : std::string_view(&c, 1);
+  return text;
+}
+
+// NVIDIA's driver writes a piece for each conversion.
+void add_gpu_call(uint32_t launch, uint16_t item, std::string_view text) {
+  const std::string call = fmt::format("{}:{:08x}{:08x}{:03x}{:013x}{}", marker(), launch, 0, item, 0, text);
+  for (size_t at = 0; at < call.size(); at += 3) the_rig().input.add_piece(call.substr(at, 3));
+}
+
 }  // namespace
 
 TEST_CASE("a GPU's launches are told apart by their tags") {
-  CHECK(the_rig().deliver("@100000000.0;a@200000000.0;b@100000000.1;c@200000000.0;B\n"
-                          "@100000000.1;C\n@100000000.0;A\n",
-                          framing::device_piece) == "aA\nbB\ncC\n");
+  add_gpu_call(1, 0, "a");
+  add_gpu_call(2, 0, "b");
+  add_gpu_call(1, 1, "c");
+  add_gpu_call(2, 0, "B\n");
+  add_gpu_call(1, 1, "C\n");
+  add_gpu_call(1, 0, "A\n");
+  CHECK(the_rig().deliver() == "aA\nbB\ncC\n");
 }
 
 TEST_CASE("a work-group's shared line does not disturb the next group's lines") {
-  CHECK(the_rig().deliver("@0.0;0 @0.1;1 @0.0;\n@1.0;a@1.1;b@1.0;A\n@1.1;B\n",
-                          framing::whole_groups) == "0 1 \naA\nbB\n");
+  the_rig().input.add_groups(marked("@0.0;0 @0.1;1 @0.0;\n@1.0;a@1.1;b@1.0;A\n@1.1;B\n"));
+  CHECK(the_rig().deliver() == "0 1 \naA\nbB\n");
 }
 
 TEST_CASE("where each write is a call, even the real marker is data after its start") {
-  CHECK(the_rig().deliver("@0.0;a@0.1;b", framing::host_call) ==
-        "a" + std::string(marker()) + "0.1;b");
+  the_rig().input.add_call(marked("@0.0;a@0.1;b"));
+  CHECK(the_rig().deliver() == marked("a@0.1;b"));
+}
+
+TEST_CASE("threads that take turns keep their order") {
+  constexpr int threads = 4;
+  constexpr int calls = 20000;
+  std::mutex turn;
+  std::string expected;
+  {
+    std::vector<std::jthread> writers(threads);
+    for (char letter = 'a'; std::jthread& each : writers) {
+      each = std::jthread([&, own = letter++] {
+        for (int call = 0; call < calls; ++call) {
+          const std::lock_guard lock(turn);
+          const std::string text = own + std::to_string(call);
+          expected += text;
+          the_rig().input.add_call(text);
+        }
+      });
+    }
+  }
+  CHECK((the_rig().deliver() == expected));
+}
+
+TEST_CASE("threads that print at once lose nothing, and their lines are whole") {
+  constexpr uint32_t threads = 8;
+  constexpr uint32_t groups = 2000;
+  {
+    std::vector<std::jthread> writers(threads);
+    for (uint32_t first = 0; std::jthread& each : writers) {
+      each = std::jthread([group = first++ * groups] () mutable {
+        for (const uint32_t end = group + groups; group < end; ++group) {
+          for (const std::string_view text : {"<", "-", ">\n"}) {
+            for (const uint16_t item : {uint16_t{0}, uint16_t{1}})
+              the_rig().input.add_call({.group = group, .item = item}, text);
+          }
+        }
+      });
+    }
+  }
+  std::string expected;
+  for (uint32_t line = 0; line < 2 * threads * groups; ++line) expected += "<->\n";
+  CHECK((the_rig().deliver() == expected));
 }
 
 TEST_CASE("gaps in serial numbers are counted once, module by module") {

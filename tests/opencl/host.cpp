@@ -15,6 +15,7 @@
 #include <sstream>
 #include <thread>
 
+#include "opencl/chipstar_cache.hpp"
 #include "opencl/files.hpp"
 
 namespace {
@@ -75,6 +76,9 @@ class host {
       const std::string bytes = read_file(next());
       programs_.emplace_back(context_, std::vector{device_},
                              cl::Program::Binaries{{bytes.begin(), bytes.end()}});
+    } else if (step == "chipstar") {
+      const std::string spirv = next();
+      programs_.emplace_back(load_like_chipstar(context_(), device_(), spirv.c_str(), next().c_str()));
     } else if (step == "save") {
       const auto bytes = program().getInfo<CL_PROGRAM_BINARIES>().at(0);
       std::ofstream(next(), std::ios::binary) << std::string(bytes.begin(), bytes.end());
@@ -94,6 +98,8 @@ class host {
       options_ = next();
     } else if (step == "build") {
       check(clBuildProgram(program()(), 0, nullptr, options_.c_str(), nullptr, nullptr));
+    } else if (step == "try-build") {
+      say(std::to_string(clBuildProgram(program()(), 0, nullptr, "", nullptr, nullptr)) + '\n');
     } else if (step == "build-log") {
       const cl_int status = clBuildProgram(program()(), 0, nullptr, "", nullptr, nullptr);
       say(std::to_string(status) + '\n' + program().getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));

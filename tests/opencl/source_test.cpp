@@ -43,6 +43,21 @@ TEST_CASE("a format that is not a literal is an obstacle") {
   CHECK_FALSE(found.obstacle.empty());
 }
 
+TEST_CASE("a way around the printf macro is an obstacle") {
+  const std::vector<header> headers = {{"own.h", "#define printf(f) printf(f)"}};
+  const char* source = GENERATE("#undef printf\nprintf(\"a\");", R"((printf)("a");)",
+                                "#include <own.h>\nprintf(\"a\");");
+  CAPTURE(source);
+  CHECK_FALSE(survey_source(source, "", headers).obstacle.empty());
+}
+
+TEST_CASE("redefining or declaring printf is no obstacle") {
+  const char* source = GENERATE("#undef printf\n\n#define printf(f) printf(f)\nprintf(\"a\");",
+                                R"(int (printf)(__constant char*, ...); printf("a");)");
+  CAPTURE(source);
+  CHECK(survey_source(source, "").obstacle.empty());
+}
+
 TEST_CASE("macros from the build options count") {
   CHECK(survey_source("LOG(\"a\");", "-w -DLOG=printf").leaves_lines_open);
   CHECK(survey_source("printf(F);", "-D F=x").obstacle.empty());

@@ -18,6 +18,18 @@ def test_16384_work_items(cl):
     assert lines(cl.output(*BUILD_ASSERT, "launch", 16384, 256, "finish")) == assertions(16384)
 
 
+def test_a_line_is_not_continued_by_the_same_work_item_of_a_queued_launch(cl):
+    opens = '__kernel void opens(__global char* data) { printf("[%d", (int)get_local_id(0)); }'
+    both = ["kernel", "opens", "launch", 4, 4, "kernel", "k", "launch", 4, 4]
+    text = cl.output(*cl.kernel(PAIR, opens), *both * 50, "finish")
+    assert text == ("[0[1[2[3" + "\n".join(PAIRS) + "\n") * 50
+
+
+def test_a_line_shared_in_a_loop_stays_as_it_was(cl):
+    steps = [*cl.kernel('for (int n = 0; n < data[7] + 3; ++n) printf("%d.%d ", id, n);'), *LAUNCH]
+    assert cl.output(*steps) == cl.stock(*steps).stdout != ""
+
+
 def test_an_unordered_queue(pocl7):
     steps = [*BUILD_ASSERT, "unordered-queue", *["launch", 32, 32] * 50, "finish"]
     assert lines(pocl7.output(*steps)) == assertions(32, launches=50)
@@ -42,14 +54,24 @@ def test_a_bad_conversion_cuts_off_no_tag(cl):
     assert cl.output(*steps) == cl.stock(*steps).stdout != ""
 
 
-def test_a_full_buffer_is_reported(runtime):
+def test_a_full_buffer_is_reported_and_leaks_no_part_of_a_tag(runtime):
     cl = runtime("debian-pocl")
-    kernel = cl.kernel('for (int n = 0; n < 2000000; ++n) printf("%c", n % 50 ? 46 : 10);')
-    result = cl.run(*kernel, "launch", 1, 1, "finish")
-    if len(result.stdout) == 2_000_000:
+    body = """if (get_global_id(0) != 0) return;
+      for (int n = 0; n < get_global_size(0); ++n) printf("%c", 46);
+      for (int n = 0; n < 2000000; ++n) printf("%c", 10);"""
+    # A call and its tag take 10 bytes, so the buffer ends once at each of them.
+    launches = [word for dots in range(1, 11) for word in ("launch", dots, 1)]
+    result = cl.run(*cl.kernel(body), *launches, "finish")
+    if len(result.stdout) > 20_000_000:
         pytest.skip("this PoCL does not buffer its output")
     assert set(result.stdout) == {".", "\n"}
     assert re.fullmatch(r"devprint: OpenCL output was lost: .*\n", result.stderr)
+
+
+def test_a_work_item_that_prints_alone_has_nearly_the_whole_buffer(runtime):
+    cl = runtime("debian-pocl")
+    kernel = cl.kernel(f'for (int n = 0; n < {(16 << 20) - 32}; ++n) printf("%c", 46);')
+    assert len(cl.output(*kernel, "launch", 1, 1, "finish")) == (16 << 20) - 32
 
 
 def test_a_program_that_ends_its_lines_has_the_whole_buffer(runtime):
@@ -123,6 +145,13 @@ def test_pyopencl_and_its_cache(pyopencl):
     for _ in range(2):
         assert output(RUN, *python, env=pyopencl).splitlines() == ["host", *PAIRS, "done"]
     assert "<0<1<2<3 0>" in run(*python, env=pyopencl).stdout
+
+
+def test_pyopencls_cache_from_a_run_without_devprint(pyopencl, tmp_path):
+    env = pyopencl | {"XDG_CACHE_HOME": tmp_path}
+    python = [sys.executable, "-c", PYOPENCL + "launch(4)"]
+    assert "<0<1<2<3 0>" in run(*python, env=env).stdout
+    assert output(RUN, *python, env=env).splitlines() == PAIRS
 
 
 def test_capture_without_the_preload(pyopencl):

@@ -1,8 +1,10 @@
 """SPIR-V, which is how chipStar gives its kernels to OpenCL."""
 
+import re
+
 import pytest
 from harness import BUILD, output
-from opencl import TAG, assertions, lines
+from opencl import TAG, Runtime, assertions, lines
 from opencl_cases import LAUNCH
 
 ROUTES = [["build"], ["compile", "link"]]
@@ -52,6 +54,24 @@ def test_chipstars_cache_keeps_the_fix(pocl7, tmp_path):
     again = ["binary", saved, "build", "kernel", "k", *LAUNCH]
     assert lines(pocl7.output(*again)) == assertions(4)
     assert sorted(pocl7.stock(*again).stdout) == sorted("\n".join(assertions(4)) + "\n")
+
+
+def test_a_binary_that_chipstar_cached_without_devprint_is_replaced_once(pocl7, tmp_path):
+    pocl7 = Runtime(pocl7.name, tmp_path)  # with an empty store
+    steps = ["chipstar", module("assert-O0"), tmp_path / "cached", "kernel", "k", *LAUNCH]
+    garbled = pocl7.stock(*steps).stdout
+    assert sorted(garbled) == sorted("\n".join(assertions(4)) + "\n")
+    assert lines(garbled) != assertions(4)
+    first = pocl7.run(*steps)
+    assert lines(first.stdout) == assertions(4)
+    assert re.fullmatch(r"devprint: chipStar's cached binary has no tags; .*\n", first.stderr)
+    assert lines(pocl7.output(*steps)) == assertions(4)
+    assert pocl7.stock(*steps).stdout == garbled
+
+
+def test_chipstars_binaries_that_never_print_are_kept(pocl7, tmp_path):
+    pocl7.stock(*pocl7.kernel("data[id] = 1;"), "save", tmp_path / "cached")
+    assert pocl7.output("chipstar", "absent.spv", tmp_path / "cached", "kernel", "k", *LAUNCH) == ""
 
 
 @pytest.mark.parametrize("size", [3, 20, 202, 400])

@@ -31,6 +31,14 @@ class TaggedRuntime:
         steps = [*cl.kernel(SHARED), "launch", 4, 4, *LAUNCH]
         assert cl.output(*steps) == cl.stock(*steps).stdout == "0 1 2 3 \n" * 2
 
+    def test_a_shared_line_after_a_heading_from_one_of_its_work_items(self, cl: Runtime) -> None:
+        body = f'if (id == 0) printf("heading\\n"); {STEP} {SHARED}'
+        assert cl.output(*cl.kernel(body), *LAUNCH) == "heading\n0 1 2 3 \n"
+
+    def test_lines_that_begin_with_their_newline(self, cl: Runtime) -> None:
+        line = f'printf("%c<%d", 10, id); {STEP} printf(" %d>", id);'
+        assert lines(cl.output(*cl.kernel(line * 2), *LAUNCH)) == sorted(["", *PAIRS * 2])
+
     def test_a_line_is_not_continued_by_the_next_launch(self, cl: Runtime) -> None:
         other = f"__kernel void pair(__global char* data) {{ int id = get_local_id(0); {PAIR} }}"
         shared_then_pairs = ["kernel", "k", "launch", 4, 4, "kernel", "pair", "launch", 4, 4]
