@@ -11,19 +11,22 @@ ROUNDS = 7
 WHOLE_LINES = r'for (int n = 0; n < 16; ++n) printf("item %d, step %d\n", id, n);'
 
 
-def seconds(cl: Runtime, steps: list[object], expected: int, *launcher: object) -> float:
-    """From the launch to the end of clFinish. An earlier launch has compiled the kernel."""
-    timed = [HOST, *steps, "finish", "clock", *steps[-3:], "finish", "clock"]
+def seconds(
+    cl: Runtime, build: list[object], launches: list[object], expected: int, *launcher: object
+) -> float:
+    """From the first launch to the end of clFinish. An earlier round has compiled the kernel."""
+    timed = [HOST, *build, *[*launches, "finish", "clock"] * 2]
     result = run("sh", "-c", '"$@" | wc -l', "sh", *launcher, *timed, env=cl.env, timeout=300)
     assert int(result.stdout) == 2 * expected, result
     start, end = map(int, result.stderr.split())
     return (end - start) / 1e6
 
 
-def compare(cl: Runtime, title: str, steps: list[object], expected: int) -> None:
-    pairs = [
-        (seconds(cl, steps, expected), seconds(cl, steps, expected, RUN)) for _ in range(ROUNDS)
-    ]
+def compare(
+    cl: Runtime, title: str, build: list[object], launches: list[object], expected: int
+) -> None:
+    case = (cl, build, launches, expected)
+    pairs = [(seconds(*case), seconds(*case, RUN)) for _ in range(ROUNDS)]
     bare, ours = map(statistics.median, zip(*pairs, strict=True))
     times = f"{bare * 1e3:.4g} ms | {ours * 1e3:.4g} ms | {ours / bare:.2f}x"
     print(f"| {cl.name} | {title} | {expected:,} | {times} |", flush=True)
@@ -40,10 +43,14 @@ def main() -> None:
             continue
         items = 256 if name == "nvidia" else 16384  # within the driver's buffer
         launch: list[object] = ["launch", items, 256]
+        queued: list[object] = ["launch", items // 4, 64] * 4
+        plain: list[object] = ["source", ASSERT, "build", "kernel", "k"]
         with tempfile.TemporaryDirectory() as folder:
             cl = Runtime(name, Path(folder))
-            compare(cl, "assert", ["source", ASSERT, "build", "kernel", "k", *launch], items)
-            compare(cl, "whole lines", [*cl.kernel(WHOLE_LINES), *launch], 16 * items)
+            compare(cl, "assert", plain, launch, items)
+            compare(cl, "assert, queued", plain, queued, items)
+            compare(cl, "assert, in step", ["options", "-DIN_STEP", *plain], launch, items)
+            compare(cl, "whole lines", cl.kernel(WHOLE_LINES), launch, 16 * items)
 
 
 if __name__ == "__main__":

@@ -121,7 +121,7 @@ def test_oclgrind_needs_no_rewriting(runtime):
 
 def test_printf_that_an_option_has_turned_off_stays_off(tmp_path):
     ptx = nvidias_ptx(tmp_path, "-Dprintf(...)=")  # PoCL's own headers reject the option
-    assert "vprintf" not in ptx
+    assert "printf" not in ptx
 
 
 def test_a_refused_second_build_keeps_the_fix(pocl7):
@@ -197,7 +197,7 @@ def test_a_saved_binary_that_needs_no_tags_gets_no_notice(cl, tmp_path):
 def test_nvidias_dialect_compiles_whatever_the_options_define(tmp_path):
     ptx = nvidias_ptx(tmp_path, "-Dcount=1", "-Dvalues=2", "-Dsize=3")
     assert "%gridid;" in ptx
-    assert "vprintf" in ptx
+    assert "printf" in ptx
     assert ptx.count(".global .u32 calls;") == 1
 
 
