@@ -4,6 +4,7 @@ add_compile_options(-fno-plt)
 add_library(devprint_output STATIC
   output/assembler.cpp
   output/backlog.cpp
+  output/callback_queue.cpp
   output/notice.cpp
   output/options.cpp
   output/pipeline.cpp
@@ -16,11 +17,13 @@ set_source_files_properties(output/python/bridge.cpp PROPERTIES
 target_include_directories(devprint_output PUBLIC .)
 target_link_libraries(devprint_output PUBLIC devprint_formatter Threads::Threads ${CMAKE_DL_LIBS})
 
+add_subdirectory(messages)
+
 add_library(devprint_tap STATIC hooks/imports.cpp hooks/tap.cpp)
-target_link_libraries(devprint_tap PUBLIC devprint_output ${CMAKE_DL_LIBS})
+target_link_libraries(devprint_tap PUBLIC devprint_messages ${CMAKE_DL_LIBS})
 
 # Loaded on first GPU use. It brings its own libstdc++, as the program's may be older.
-add_library(devprint_core MODULE hooks/core.cpp hooks/late_attach.cpp)
+add_library(devprint_core MODULE hooks/c_api.cpp hooks/core.cpp hooks/late_attach.cpp)
 target_link_libraries(devprint_core PRIVATE devprint_tap)
 target_link_options(devprint_core PRIVATE
   -static-libstdc++ "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hooks/core.map"

@@ -32,8 +32,9 @@ void session::prepare(const printing_module& loaded, CUcontext context) {
   if (modules_.is_ready(loaded, context)) return;
   const setup_scope scope(context);
   note_if_primary(context);
+  bind(loaded, headers_state, context);
   if (loaded.is_grafted()) {
-    bind(loaded, context);
+    bind(loaded, writer_state, context);
   } else {
     enlarge_fifo();
     const std::lock_guard reason_lock(mutex_);
@@ -42,13 +43,13 @@ void session::prepare(const printing_module& loaded, CUcontext context) {
   modules_.set_ready(loaded, context);
 }
 
-void session::bind(const printing_module& loaded, CUcontext context) {
+void session::bind(const printing_module& loaded, const char* symbol, CUcontext context) {
   CUdeviceptr global = 0;
   size_t size = 0;
   const CUresult found = loaded.library != nullptr
-                             ? driver().library_global(&global, &size, loaded.library, writer_state)
-                             : driver().module_global(&global, &size, loaded.module, writer_state);
-  // The library's code for this device does not print, or else the launch will report the fault.
+                             ? driver().library_global(&global, &size, loaded.library, symbol)
+                             : driver().module_global(&global, &size, loaded.module, symbol);
+  // The code for this device has no such writer, or else the launch will report the fault.
   if (found == CUDA_ERROR_NOT_FOUND || is_fault(found)) return;
   check(found, "set up device output");
   auto ring = delivery_.ring_of(context);

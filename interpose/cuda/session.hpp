@@ -20,8 +20,8 @@ class session {
 
   void add_module(printing_module loaded);
 
-  // Before a kernel can run: binds a grafted module to the context's ring, making the ring if need
-  // be, or enlarges the driver's FIFO for a module that is not grafted.
+  // Before a kernel can run: binds a module's writers to the context's ring, making the ring if
+  // need be, and enlarges the driver's FIFO for a module that is not grafted.
   void prepare(const printing_module& loaded, CUcontext context);
 
   // Null unless the device's primary context has had a module that prints.
@@ -39,7 +39,7 @@ class session {
 
  private:
   void note_if_primary(CUcontext context);
-  void bind(const printing_module& loaded, CUcontext context);
+  void bind(const printing_module& loaded, const char* symbol, CUcontext context);
 
   module_registry modules_;
   delivery delivery_{process_local<pipeline>()};

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "hip/call_buffers.hpp"
+#include "hip/tagged_messages.hpp"
 #include "hooks/tap.hpp"
 #include "host/libc_format.hpp"
 #include "output/notice.hpp"
@@ -106,14 +107,25 @@ int render(const char* format, va_list arguments, text_buffer& text) {
   return static_cast<int>(digits.size());
 }
 
+void take_tag(va_list arguments) {
+  va_list copy;
+  va_copy(copy, arguments);
+  const char* const text = va_arg(copy, const char*);
+  va_end(copy);
+  if (const auto tag = read_tag(text != nullptr ? text : ""))
+    process_local<tagged_messages>().add(*tag);
+}
+
 // Not inlined, or the compiler would look up the thread's state again at each use.
 [[gnu::noinline]] int add_piece(call_state& call, FILE* file, const char* format,
                                 va_list arguments) {
-  const auto plain = plain_text(format, arguments);
+  auto plain = plain_text(format, arguments);
+  if (plain == DEVPRINT_MISSING_LIBRARY) plain = "";
   const bool leading_literal = plain && *plain->end() == '%';
   const bool is_conversion =
       std::exchange(call.conversion_is_next, leading_literal) && !leading_literal;
   const bool ends_call = !leading_literal && !is_conversion;
+  if (is_conversion && is_format(format, DEVPRINT_TAG_FORMAT)) take_tag(arguments);
   call_buffers::buffer& own = buffer_of(call);
   int length = 0;
   if (plain) {
@@ -124,7 +136,7 @@ int render(const char* format, va_list arguments, text_buffer& text) {
     length = render(format, arguments, text);
     call.buffers->add(own, file, view(text), ends_call);
   }
-  if (exiting) write_fragments();
+  if (exiting) write_fragments(launch_state::finished);
 
   const int owed = std::exchange(call.owed, 0);
   if (length < 0) return length;
@@ -146,7 +158,7 @@ int print_checked_piece(FILE* file, int /*flag*/, const char* format, va_list ar
 }
 
 [[noreturn]] void write_and_abort() {
-  guarded(write_fragments);
+  guarded([] { write_fragments(launch_state::faulted); });
   std::abort();
 }
 
@@ -172,11 +184,12 @@ void tap_formatter() {
   // The runtime may still print while it shuts down, which it does later.
   [[maybe_unused]] static const int registered = std::atexit([] {
     exiting = true;
-    guarded(write_fragments);
+    guarded([] { write_fragments(launch_state::finished); });
   });
 }
 
-void write_fragments() {
+void write_fragments(launch_state tagged) {
+  process_local<tagged_messages>().settle(tagged);
   process_local<rocm_buffers>().pass_abandoned(this_call.buffer);
   tap_of<rocm>().flush();
 }

@@ -1,12 +1,15 @@
 // Catches the output of ROCm's printf formatter, which the runtime offers no callback for.
 #pragma once
 
+#include "output/assembler.hpp"
+
 namespace devprint::hip {
 
 // Taps the ROCm libraries that are loaded. Doing so again is harmless.
 void tap_formatter();
 
 // Writes the open lines, as after a sync. A printf call that is being formatted completes first.
-void write_fragments();
+// `tagged` is what is known of the launches, for the lines that have an origin.
+void write_fragments(launch_state tagged);
 
 }  // namespace devprint::hip

@@ -2,6 +2,7 @@
 // kernel finished, so a wait has only open fragments left to write.
 #include "hip/api.hpp"
 #include "hip/formatter_tap.hpp"
+#include "hip/stream_ledger.hpp"
 #include "hooks/backend.hpp"
 #include "hooks/callback.hpp"
 #include "hooks/real_dlsym.hpp"
@@ -19,19 +20,72 @@ hipError_t get_proc_address(Real real, const char* name, void** function, Rest..
   return result;
 }
 
+stream_ledger& ledger() { return process_local<stream_ledger>(); }
+
+void deliver() {
+  write_fragments(ledger().is_idle() ? launch_state::finished : launch_state::unknown);
+}
+
+// The stream that a call acts on.
 template <class Real, class... Args>
-hipError_t launch(Real real, Args... args) {
-  guarded(before_launch);
-  return real(args...);
+const void* stream_of(const Real& real, Args... args) {
+  static thread_local const char own_stream = 0;
+  const auto given = argument_of_type<hipStream_t>(args...);
+  const bool is_own = given == hipStreamPerThread || (given == nullptr && real.per_thread);
+  return is_own ? static_cast<const void*>(&own_stream) : given;
 }
 
 template <class Real, class... Args>
-hipError_t wait(Real real, Args... args) {
+hipError_t launch(Real real, Args... args) {
+  guarded([&] {
+    before_launch();
+    ledger().launched(stream_of(real, args...));
+  });
+  return real(args...);
+}
+
+// Calls prove(stream_ledger::ticket) with the time at which the wait began.
+template <class Real, class Prove, class... Args>
+hipError_t wait_and_prove(Real real, Prove prove, Args... args) {
+  const stream_ledger::ticket before = ledger().now();
   const hipError_t result = real(args...);
   if (result == hipErrorNotReady) return result;
-  guarded(write_fragments);
+  guarded([&] {
+    prove(before);
+    deliver();
+  });
   after_wait(real.symbol);
   return result;
+}
+
+template <class Real, class... Args>
+hipError_t finish_device(Real real, Args... args) {
+  return wait_and_prove(real, [](auto before) { ledger().all_finished(before); }, args...);
+}
+
+template <class Real, class... Args>
+hipError_t finish_stream(Real real, Args... args) {
+  return wait_and_prove(
+      real, [&](auto before) { ledger().stream_finished(stream_of(real, args...), before); },
+      args...);
+}
+
+template <class Real, class... Args>
+hipError_t may_wait(Real real, Args... args) {
+  return wait_and_prove(real, [](auto /*before*/) {}, args...);
+}
+
+template <class Real>
+hipError_t record_event(Real real, hipEvent_t event, hipStream_t stream) {
+  guarded([&] { ledger().recorded(event, stream_of(real, stream)); });
+  return real(event, stream);
+}
+
+template <class Real, class... Args>
+hipError_t finish_event(Real real, Args... args) {
+  const auto event = argument_of_type<hipEvent_t>(args...);
+  return wait_and_prove(
+      real, [&](auto before) { ledger().event_finished(event, before); }, args...);
 }
 
 // Asks the library that `beside` is in.
@@ -55,7 +109,10 @@ hipError_t add_callback(Real real, hipStream_t stream, Callback callback, void* 
     hipStream_t meant = stream == nullptr && real.per_thread ? hipStreamPerThread : stream;
     // The null stream cannot be captured.
     return callback_step{
-        [](bool) { write_fragments(); },
+        [queue = stream_of(real, stream), before = ledger().now()](bool) {
+          ledger().stream_finished(queue, before);
+          deliver();
+        },
         meant != nullptr && may_be_capturing(meant, reinterpret_cast<void*>(real.function))};
   };
   return enqueue_callback(callback, data, make_step, [&](Callback chosen, void* its_data) {
@@ -85,7 +142,7 @@ extern const backend definition = {
     .hooks = table,
     .attach = [](void* /*function*/) { tap_formatter(); },
     .library = "libamdhip64",
-    .flush = [](bool /*wait*/) { write_fragments(); },
+    .flush = [](bool /*wait*/) { deliver(); },
 };
 
 }  // namespace devprint::hip

@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "hooks/backend.hpp"
+#include "hooks/c_api.hpp"
 #include "hooks/late_attach.hpp"
 #include "output/python/bridge.hpp"
 
@@ -58,4 +59,5 @@ const devprint::core_api devprint_core = {
         [](void* dlsym_entry) { return devprint::attach_late(devprint::backends, dlsym_entry); },
     .start_python = devprint::start_python,
     .flush = devprint::flush,
+    .api = &devprint::c_api,
 };

@@ -1,6 +1,8 @@
 // What the core library exports to the preload.
 #pragma once
 
+struct devprint_api;
+
 namespace devprint {
 
 struct core_api {
@@ -8,9 +10,10 @@ struct core_api {
   void* (*wrap)(const char* symbol, void* real);
   // See late_attach.hpp.
   auto (*attach_late)(void* dlsym_entry) -> void (*)();
-  // See python_api.hpp.
+  // See exports.hpp.
   const char* (*start_python)(bool attached_late);
   void (*flush)(bool wait);
+  const devprint_api* api;
 };
 
 }  // namespace devprint

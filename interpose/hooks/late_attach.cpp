@@ -89,6 +89,13 @@ bool is_runtime(const loaded_library& object) {
                              [&](const backend* each) { return object.is_named(each->library); });
 }
 
+bool is_in_same_library(const void* one, const void* other) {
+  Dl_info first{};
+  Dl_info second{};
+  return dladdr(one, &first) != 0 && dladdr(other, &second) != 0 &&
+         first.dli_fbase == second.dli_fbase;
+}
+
 struct redirection {
   std::vector<import_redirect> imports = {{"dlsym", our_dlsym}};
   wrapper_map wrappers;
@@ -97,7 +104,8 @@ struct redirection {
     for (const hook& row : owner.hooks) {
       void* const own = real_dlsym()(handle, row.symbol);
       if (own == nullptr) continue;
-      void* const visible = real_dlsym()(RTLD_DEFAULT, row.symbol);  // a profiler's, perhaps
+      void* visible = real_dlsym()(RTLD_DEFAULT, row.symbol);  // a profiler's, perhaps
+      if (is_in_same_library(visible, our_dlsym)) visible = nullptr;
       owner.attach(own);
       wrappers[own] = row.wrap(own);
       imports.push_back({row.symbol, row.wrap(visible != nullptr ? visible : own)});

@@ -11,7 +11,7 @@
 
 #include "hooks/core.hpp"
 #include "hooks/entry_points.hpp"
-#include "hooks/python_api.hpp"
+#include "hooks/exports.hpp"
 
 namespace devprint {
 namespace {
@@ -75,6 +75,27 @@ void* wrap(const char* symbol, void* real) {
 
 // Set if this library was not preloaded, and has been put in place by attach_late().
 void (*redirect_new_libraries)() = nullptr;
+
+// The loader binds a symbol to the first library that has it.
+bool is_behind_a_provider() {
+  for (const link_map* object = this_library(); object != nullptr; object = object->l_prev) {
+    for (const char* provider : {"/libc.so", "/libcuda.so", "/libamdhip64", "/libOpenCL"}) {
+      if (std::strstr(object->l_name, provider) != nullptr) return true;
+    }
+  }
+  return false;
+}
+
+// Returns whether this call installed the hooks.
+bool attach_if_late() {
+  static bool has_tried = false;
+  if (__atomic_exchange_n(&has_tried, true, __ATOMIC_RELAXED) || !is_behind_a_provider() ||
+      core() == nullptr)
+    return false;
+  __atomic_store_n(&redirect_new_libraries,
+                   core()->attach_late(reinterpret_cast<void*>(devprint_dlsym)), __ATOMIC_RELEASE);
+  return true;
+}
 
 // The name of the `index`th object loaded after this one. dlopen must not be called from within
 // dl_iterate_phdr, which takes the loader's locks in the other order.
@@ -166,15 +187,16 @@ devprint::dlsym_function devprint_choose_dlsym(void* handle, const char* symbol)
                                                     : devprint::find_nothing;
 }
 
-const char* devprint_python_start(bool preloaded) {
-  const devprint::core_api* const core = devprint::core();
-  if (core == nullptr) return nullptr;
-  const bool attaches = !preloaded && devprint::redirect_new_libraries == nullptr;
-  if (attaches) {
-    __atomic_store_n(&devprint::redirect_new_libraries,
-                     core->attach_late(reinterpret_cast<void*>(devprint_dlsym)), __ATOMIC_RELEASE);
-  }
-  return core->start_python(attaches);
+void devprint_attach_v1() { devprint::attach_if_late(); }
+
+const devprint_api* devprint_api_v1() {
+  devprint::attach_if_late();
+  return devprint::core() != nullptr ? devprint::core()->api : nullptr;
+}
+
+const char* devprint_python_start() {
+  const bool attached = devprint::attach_if_late();
+  return devprint::core() != nullptr ? devprint::core()->start_python(attached) : nullptr;
 }
 
 void devprint_python_flush(bool wait) {

@@ -3,6 +3,8 @@
 
 #include <string_view>
 
+#include "output/callback_queue.hpp"
+#include "output/notice.hpp"
 #include "output/process_local.hpp"
 #include "output/python/bridge.hpp"
 #include "output/router.hpp"
@@ -16,15 +18,19 @@ inline void before_launch() {
   python::follow_streams();
 }
 
-// After the wait named `symbol`, once its text has gone through the pipeline: hands Python its
-// part.
+// After the wait named `symbol`, once its text has gone through the pipeline: hands Python and the
+// program's callbacks their parts.
 inline void after_wait(std::string_view symbol) {
-  if (!process_local<router>().has_waiting_text()) return;
+  const bool has_text = process_local<router>().has_waiting_text();
+  if (!has_text && !callback_queue::is_any_started()) return;
   // Memory pools query and free under a lock that the GIL's holder may be waiting for.
   const auto has = [&](std::string_view word) {
     return symbol.find(word) != std::string_view::npos;
   };
-  if (!(has("Query") || has("Free")) || python::holds_gil()) python::deliver();
+  const bool may_hold_lock = has("Query") || has("Free");
+  if (has_text && (!may_hold_lock || python::holds_gil())) python::deliver();
+  // A callback may be Python's.
+  if (!may_hold_lock && !python::holds_gil()) guarded(callback_queue::wait_for_prompt_ones);
 }
 
 }  // namespace devprint

@@ -4,6 +4,7 @@
 #include <devprint/wire.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -26,6 +27,16 @@ struct block_id {
   wire::level level = wire::level::none;
 
   bool operator==(const block_id&) const = default;
+
+  [[nodiscard]] std::array<uint32_t, 3> coordinates() const {
+    return {static_cast<uint32_t>(index), static_cast<uint16_t>(index >> 32),
+            static_cast<uint16_t>(index >> 48)};
+  }
+  [[nodiscard]] std::array<uint32_t, 3> coordinates_of(uint32_t thread) const {
+    const uint32_t width = extent % 1024 + 1;
+    const uint32_t height = extent / 1024 % 1024 + 1;
+    return {thread % width, thread / width % height, thread / width / height};
+  }
 };
 
 // Who printed the next `size` bytes of some text. The Python package reads this layout.

@@ -1,7 +1,16 @@
 """GPU printf that arrives promptly, whole and in order, in Python and in notebooks."""
 
 from ._capture import Capture, Line, capture
+from ._channel import Subscription, subscribe
 from ._extension import load_ipython_extension
 from ._library import include_dir
 
-__all__ = ["Capture", "Line", "capture", "include_dir", "load_ipython_extension"]
+__all__ = [
+    "Capture",
+    "Line",
+    "Subscription",
+    "capture",
+    "include_dir",
+    "load_ipython_extension",
+    "subscribe",
+]

@@ -24,13 +24,16 @@ class Library:
         path = None if self.preloaded else str(TREE / "lib/libdevprint.so")
         start = ctypes.PyDLL(path).devprint_python_start
         start.restype = ctypes.c_char_p
-        missed = start(ctypes.c_bool(self.preloaded))
+        missed = start()
         if missed is None:
             raise RuntimeError("devprint's core library did not load; the reason is on stderr")
         if missed:
             print(f"devprint: {missed.decode()}", file=sys.stderr)
         self.bridge: Any = sys.modules["_devprint_bridge"]
         self._flush = ctypes.CDLL(path).devprint_python_flush
+        find_api = ctypes.CDLL(path).devprint_api_v1
+        find_api.restype = ctypes.c_void_p
+        self.api_address: int = find_api()
 
     def flush(self, wait: bool = False) -> None:
         """Delivers the text that has arrived, after waiting for printing kernels if asked to."""

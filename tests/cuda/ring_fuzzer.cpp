@@ -16,15 +16,16 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
   size_t unwritten = 0;
   assembler lines([&](stream, std::string_view text) { unwritten -= text.size(); });
-  record_list records;
+  decoded result;
+  record_list& records = result.records;
   const auto pass_on = [&] {
     unwritten += records.all_text().size();
     lines.add(records);
-    records.clear();
+    result.clear();
   };
   cuda::batch_renderer renderer;
   for (cuda::claim taken; ring.take(taken); ring.release(taken)) {
-    renderer.render(ring, taken, records, pass_on);
+    renderer.render(ring, taken, result, pass_on);
     pass_on();
   }
   lines.settle([](const block_id&) { return launch_state::finished; });

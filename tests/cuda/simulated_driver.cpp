@@ -91,9 +91,10 @@ CUresult load_file(CUmodule* module, const char* /*path*/) {
   return give(module, &gpu().modules.emplace_back(CUmod_st{false, true}));
 }
 
-CUresult find_global(CUdeviceptr* address, CUmodule module) {
-  return module->grafted ? give(address, std::bit_cast<CUdeviceptr>(&current->globals[module]))
-                         : CUDA_ERROR_NOT_FOUND;
+CUresult find_global(CUdeviceptr* address, CUmodule module, std::string_view name) {
+  return module->grafted && name == devprint::cuda::writer_state
+             ? give(address, std::bit_cast<CUdeviceptr>(&current->globals[module]))
+             : CUDA_ERROR_NOT_FOUND;
 }
 
 [[gnu::format(printf, 1, 2)]] void print_as_driver(const char* format, ...) {
@@ -198,8 +199,8 @@ CUresult cuModuleUnload(CUmodule) { return current->wait(); }
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char*) {
   return give(function, reinterpret_cast<CUfunction>(module));
 }
-CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t*, CUmodule module, const char*) {
-  return find_global(address, module);
+CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t*, CUmodule module, const char* name) {
+  return find_global(address, module, name);
 }
 CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option*, void**, unsigned,
                            CUlibraryOption*, void**, unsigned) {
@@ -213,8 +214,8 @@ CUresult cuLibraryUnload(CUlibrary) { return CUDA_SUCCESS; }
 CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char*) {
   return give(kernel, reinterpret_cast<CUkernel>(library));
 }
-CUresult cuLibraryGetGlobal(CUdeviceptr* address, size_t*, CUlibrary library, const char*) {
-  return find_global(address, reinterpret_cast<CUmodule>(library));
+CUresult cuLibraryGetGlobal(CUdeviceptr* address, size_t*, CUlibrary library, const char* name) {
+  return find_global(address, reinterpret_cast<CUmodule>(library), name);
 }
 CUresult cuKernelGetAttribute(int* value, CUfunction_attribute, CUkernel, CUdevice) {
   return give(value, 24);

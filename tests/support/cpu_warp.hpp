@@ -56,6 +56,7 @@ class cpu_warp {
   }
   static u32 active() { return current->lanes; }
   static u32 count(u32 lanes) { return static_cast<u32>(std::popcount(lanes)); }
+  static u32 count64(u64 bits) { return static_cast<u32>(std::popcount(bits)); }
   static u32 lowest(u32 lanes) { return static_cast<u32>(std::countr_zero(lanes)); }
 
   static void sync(u32 lanes) {

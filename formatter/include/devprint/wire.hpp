@@ -9,11 +9,7 @@
 // NVRTC has none.
 #pragma once
 
-#if defined(__CUDACC__) || defined(__HIP__)
-#define DEVPRINT_INLINE __host__ __device__ __forceinline__
-#else
-#define DEVPRINT_INLINE inline
-#endif
+#include <devprint/detail/config.h>
 
 namespace devprint::wire {
 
@@ -47,7 +43,8 @@ enum class batch_kind : u32 {
   // its format, if there is no shared one, and its arguments. A batch too long for one packet fills
   // consecutive packets.
   printf_call,
-  // A chunk (see message.hpp) from each lane: a mask of the rows in which the chunks differ, a word
+  // A chunk (see wire_message.hpp) from each lane: a mask of the rows in which the chunks differ, a
+  // word
   // for every row, and then each row of the mask with one word per lane.
   chunks,
 };
@@ -96,7 +93,7 @@ struct index_filter {
     return x >= first[0] && x <= last[0] && y >= first[1] && y <= last[1] && z >= first[2] &&
            z <= last[2];
   }
-  [[nodiscard]] constexpr bool accepts_all() const {
+  [[nodiscard]] DEVPRINT_INLINE constexpr bool accepts_all() const {
     return is_linear == 0 && (first[0] | first[1] | first[2]) == 0 &&
            (last[0] & last[1] & last[2]) == any;
   }

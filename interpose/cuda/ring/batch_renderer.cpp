@@ -3,52 +3,60 @@
 #include <algorithm>
 #include <bit>
 
+#include "cuda/ring/chunk_batch.hpp"
+
 namespace devprint::cuda {
 
-void batch_renderer::render(const ring_reader& ring, const claim& taken, record_list& records,
+void batch_renderer::render(const ring_reader& ring, const claim& taken, decoded& out,
                             const std::function<void()>& make_room) {
-  constexpr size_t large_text = 1 << 20;
+  const auto limit_text = [&] {
+    constexpr size_t large_text = 1 << 20;
+    if (out.records.all_text().size() > large_text) make_room();
+  };
+  size_t next_message = 0;
+  size_t next_word = 0;
   for (const claim::batch& batch : taken.batches) {
-    const wire::packet_header& header = batch.header;
-    const auto words = ring.words(taken, batch, scratch_);
-    const block_id block{ring.source(), header.launch, header.block, header.extent};
-    records.set_block(block);
-
-    column shared(words.first(header.format_words), 1);
-    const printf_format* format = header.format_words != 0 ? &take_format(shared) : nullptr;
-    const auto width = static_cast<size_t>(std::popcount(header.lanes));
-    size_t first_word = header.format_words;
-    for (wire::u32 lanes = header.lanes; lanes != 0; lanes &= lanes - 1) {
-      column arguments(words.subspan(std::min(first_word++, words.size())), width);
-      (format != nullptr ? *format : take_format(arguments)).render(arguments, records.text());
-      records.end_record(header.first_thread + static_cast<uint32_t>(std::countr_zero(lanes)));
-      if (records.all_text().size() > large_text) {
-        make_room();
-        records.set_block(block);
+    const block_id block = ring.block_of(batch.header);
+    const auto decode = [&](uint32_t thread, const whole_message& message) {
+      decoder_.decode(block, thread, message, out);
+      limit_text();
+    };
+    if (batch.messages_end) {
+      for (; next_message < *batch.messages_end; ++next_message) {
+        const claim::message& each = taken.messages[next_message];
+        decode(each.thread,
+               {each.label, std::span(taken.message_words).subspan(next_word, each.end - next_word),
+                each.state});
+        next_word = each.end;
       }
+    } else if (const auto words = ring.words(taken, batch, scratch_);
+               batch.header.kind == wire::batch_kind::chunks) {
+      chunk_batch(batch.header, words)
+          .for_each([&](uint32_t thread, std::span<const wire::u64> chunk) {
+            decode(thread, whole_message::from_chunk(chunk));
+          });
+    } else {
+      render_printf(block, batch.header, words, out.records, limit_text);
     }
   }
 }
 
-// The result is valid until the next call.
-const printf_format& batch_renderer::take_format(column& from) {
-  // Kernels can build formats at run time, so there may be no end of them.
-  constexpr size_t cache_bytes = 64 << 10;
-  constexpr size_t entry_overhead = 128;
-
-  format_text_.clear();
-  from.take_string(format_text_);
-  if (last_ != nullptr && last_->first == view(format_text_)) return last_->second;
-  if (cached_bytes_ > cache_bytes) {
-    last_ = nullptr;
-    formats_.clear();
-    cached_bytes_ = 0;
+template <class AfterEach>
+void batch_renderer::render_printf(const block_id& block, const wire::packet_header& header,
+                                   std::span<const wire::u64> words, record_list& records,
+                                   AfterEach after_each) {
+  column shared(words.first(header.format_words), 1);
+  const printf_format* format = header.format_words != 0 ? &formats_.take_format(shared) : nullptr;
+  const auto width = static_cast<size_t>(std::popcount(header.lanes));
+  size_t first_word = header.format_words;
+  for (wire::u32 lanes = header.lanes; lanes != 0; lanes &= lanes - 1) {
+    column arguments(words.subspan(std::min(first_word++, words.size())), width);
+    if (first_word == header.format_words + 1 || records.empty()) records.set_block(block);
+    (format != nullptr ? *format : formats_.take_format(arguments))
+        .render(arguments, records.text());
+    records.end_record(header.first_thread + static_cast<uint32_t>(std::countr_zero(lanes)));
+    after_each();
   }
-  key_ = view(format_text_);
-  const auto [entry, added] = formats_.try_emplace(key_, key_);
-  if (added) cached_bytes_ += key_.size() + entry_overhead;
-  last_ = &*entry;
-  return entry->second;
 }
 
 }  // namespace devprint::cuda

@@ -1,13 +1,11 @@
-// Turns the batches of a ring into records.
+// Turns the batches of a ring into records and values.
 #pragma once
 
 #include <functional>
-#include <string>
-#include <unordered_map>
 
 #include "cuda/ring/ring_reader.hpp"
-#include "host/printf_format.hpp"
-#include "output/record.hpp"
+#include "host/printf_cache.hpp"
+#include "messages/decoder.hpp"
 
 namespace devprint::cuda {
 
@@ -15,19 +13,18 @@ namespace devprint::cuda {
 class batch_renderer {
  public:
   // A few bytes of arguments can ask for any amount of text. `make_room` is called to empty
-  // `records` whenever they grow large.
-  void render(const ring_reader& ring, const claim& taken, record_list& records,
+  // `out` whenever it grows large.
+  void render(const ring_reader& ring, const claim& taken, decoded& out,
               const std::function<void()>& make_room);
 
  private:
-  const printf_format& take_format(column& from);
+  template <class AfterEach>
+  void render_printf(const block_id& block, const wire::packet_header& header,
+                     std::span<const wire::u64> words, record_list& records, AfterEach after_each);
 
-  std::unordered_map<std::string, printf_format> formats_;
-  size_t cached_bytes_ = 0;
-  const decltype(formats_)::value_type* last_ = nullptr;
-  text_buffer format_text_;
-  std::string key_;
+  printf_cache formats_;
   std::vector<wire::u64> scratch_;
+  decoder decoder_;
 };
 
 }  // namespace devprint::cuda

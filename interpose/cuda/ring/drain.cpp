@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "messages/channels.hpp"
 #include "output/notice.hpp"
+#include "output/process_local.hpp"
 #include "output/signal_mask.hpp"
 
 namespace devprint::cuda {
@@ -112,7 +114,7 @@ bool drain::render_next(const std::shared_ptr<ring_reader>& ring, lock_type& loc
   backlog_ = current.taken.full;
   if (backlog_) call_for_help();
   unlocked(lock, [&] {
-    current.renderer.render(*current.ring, current.taken, current.records,
+    current.renderer.render(*current.ring, current.taken, current.result,
                             [&] { write_early(current); });
   });
   current.rendered = true;
@@ -131,11 +133,13 @@ bool drain::write_next(lock_type& lock) {
   if (writing_ || jobs_.empty() || !jobs_.front()->rendered) return false;
   job& oldest = *jobs_.front();
   writing_ = true;
-  unlocked(lock, [&] { output_.add(oldest.records); });
+  unlocked(lock, [&] { pass_on(oldest.result); });
   writing_ = false;
   oldest.ring->release(oldest.taken);
   oldest.ring.reset();
-  oldest.records.clear();
+  oldest.result.clear();
+  if (oldest.taken.message_words.size() > wire::ring_words / max_jobs)
+    oldest.taken.message_words = std::vector<wire::u64>();
   oldest.taken.long_batch = std::vector<wire::u64>();
   oldest.rendered = false;
   spare_jobs_.push_back(std::move(jobs_.front()));
@@ -152,8 +156,13 @@ void drain::write_early(job& current) {
     if (!write_next(lock)) job_written_.wait(lock);
   }
   lock.unlock();
-  output_.add(current.records);
-  current.records.clear();
+  pass_on(current.result);
+  current.result.clear();
+}
+
+void drain::pass_on(const decoded& result) {
+  if (!result.values.empty()) process_local<channels>().add(result.values);
+  output_.add(result.records);
 }
 
 void drain::call_for_help() {

@@ -62,7 +62,7 @@ class drain {
     std::shared_ptr<ring_reader> ring;
     claim taken;
     batch_renderer renderer;
-    record_list records;
+    decoded result;
     bool rendered = false;
   };
 
@@ -77,6 +77,7 @@ class drain {
   bool render_any(lock_type& lock);
   bool write_next(lock_type& lock);
   void write_early(job& current);
+  void pass_on(const decoded& result);
   void work_off_backlog(lock_type& lock);
   void call_for_help();
   void watch_for_stalls(assembler::duration elapsed);

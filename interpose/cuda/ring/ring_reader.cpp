@@ -9,6 +9,7 @@
 #include <random>
 #include <system_error>
 
+#include "cuda/ring/chunk_batch.hpp"
 #include "output/notice.hpp"
 
 namespace devprint::cuda {
@@ -44,8 +45,9 @@ bool is_sound(const wire::packet_header& header) {
   return header.version == wire::version && header.lanes != 0 &&
          header.first_word < header.batch_words &&
          header.first_word % wire::max_payload_words == 0 &&
-         header.format_words <= header.batch_words &&
-         (!spans_packets || std::has_single_bit(header.lanes));
+         header.format_words <= header.batch_words && header.kind <= wire::batch_kind::chunks &&
+         (!spans_packets ||
+          (std::has_single_bit(header.lanes) && header.kind == wire::batch_kind::printf_call));
 }
 
 }  // namespace
@@ -75,6 +77,8 @@ bool ring_reader::is_committed(wire::u64 position) const {
 bool ring_reader::take(claim& taken) {
   const wire::u64 begin = cursor_;
   taken.batches.clear();
+  taken.messages.clear();
+  taken.message_words.clear();
   taken.long_batch = std::vector<wire::u64>();
   taken.full = false;
   while (!taken.full && is_committed(cursor_)) {
@@ -88,16 +92,33 @@ bool ring_reader::take(claim& taken) {
     }
     count_grid(header);
     if (header.batch_words <= wire::max_payload_words) {
-      taken.batches.push_back({header, cursor_});
+      taken.batches.push_back({header, cursor_, {}});
+      if (header.kind == wire::batch_kind::chunks) recall(taken);
     } else if (gather(header)) {
-      taken.batches.push_back({header, cursor_});
+      taken.batches.push_back({header, cursor_, {}});
       taken.long_batch.swap(gathered_);
     }
     cursor_ += wire::packet_bytes(wire::payload_words(header.batch_words, header.first_word));
-    taken.full = cursor_ - begin >= claim_bytes || !taken.long_batch.empty();
+    taken.full = cursor_ - begin >= claim_bytes || !taken.long_batch.empty() ||
+                 taken.message_words.size() >= claim_bytes;
   }
   taken.end = cursor_;
   return cursor_ != begin;
+}
+
+// Claims are rendered in parallel, so what needs a thread's earlier chunks is settled here.
+void ring_reader::recall(claim& taken) {
+  claim::batch& last = taken.batches.back();
+  const block_id block = block_of(last.header);
+  const chunk_batch chunks(last.header, words(taken, last, scratch_));
+  if (!memory_.is_needed(block, last.header.first_thread, chunks.label_bits())) return;
+  chunks.for_each([&](uint32_t thread, std::span<const wire::u64> chunk) {
+    const auto whole = memory_.accept(block, thread, chunk);
+    if (!whole) return;
+    taken.message_words.insert(taken.message_words.end(), whole->words.begin(), whole->words.end());
+    taken.messages.push_back({thread, whole->label, whole->state, taken.message_words.size()});
+  });
+  last.messages_end = taken.messages.size();
 }
 
 // Copies out a packet of a long batch, which may be larger than the ring. True once it is whole.

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "messages/thread_memory.hpp"
 #include "output/options.hpp"
 
 namespace devprint::cuda {
@@ -17,10 +18,20 @@ struct claim {
   struct batch {
     wire::packet_header header;  // a checked copy: a kernel could still scribble on the original
     wire::u64 position;
+    // Set for chunks that depend on their threads' earlier ones: the end of theirs in `messages`.
+    std::optional<size_t> messages_end;
+  };
+  struct message {
+    uint32_t thread;
+    wire::label label;
+    stream_state state;
+    size_t end;  // in `message_words`
   };
 
   std::vector<batch> batches;
   std::vector<wire::u64> long_batch;  // the words of the last batch, if it spanned packets
+  std::vector<message> messages;
+  std::vector<wire::u64> message_words;
   wire::u64 end = 0;
   bool full = false;  // it stopped at its size limit, so more is probably waiting
 };
@@ -43,6 +54,9 @@ class ring_reader {
   explicit ring_reader(uint64_t source);
 
   [[nodiscard]] uint64_t source() const { return source_; }
+  [[nodiscard]] block_id block_of(const wire::packet_header& header) const {
+    return {source_, header.launch, header.block, header.extent};
+  }
   [[nodiscard]] wire::ring& memory() const { return *ring_; }
   [[nodiscard]] wire::device_state initial_state(const options& chosen = {}) const;
 
@@ -84,6 +98,7 @@ class ring_reader {
   [[nodiscard]] bool is_committed(wire::u64 position) const;
   void copy_payload(wire::u64 position, size_t count, std::vector<wire::u64>& to) const;
   bool gather(const wire::packet_header& header);
+  void recall(claim& taken);
   void count_grid(const wire::packet_header& header);
 
   std::unique_ptr<wire::ring, unmap> ring_;
@@ -95,6 +110,8 @@ class ring_reader {
   bool closed_ = false;
   std::vector<wire::u64> gathered_;  // the packets so far of a long batch
   grid_census census_;
+  thread_memory memory_;
+  std::vector<wire::u64> scratch_;
 };
 
 }  // namespace devprint::cuda

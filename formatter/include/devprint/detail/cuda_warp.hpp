@@ -40,6 +40,7 @@ struct cuda_warp {
 
   static __device__ u32 active() { return __activemask(); }
   static __device__ u32 count(u32 lanes) { return __popc(lanes); }
+  static __device__ u32 count64(u64 bits) { return __popcll(bits); }
   static __device__ u32 lowest(u32 lanes) { return __ffs(static_cast<int>(lanes)) - 1; }
   static __device__ u32 ballot(u32 lanes, bool vote) { return __ballot_sync(lanes, vote ? 1 : 0); }
   static __device__ void sync(u32 lanes) { __syncwarp(lanes); }

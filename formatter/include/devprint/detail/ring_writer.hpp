@@ -10,14 +10,6 @@
 
 #include <devprint/wire.hpp>
 
-#ifdef __CUDACC__
-#define DEVPRINT_DEVICE __device__ __forceinline__
-#define DEVPRINT_KEEP_LOOP _Pragma("unroll 1")
-#else
-#define DEVPRINT_DEVICE inline
-#define DEVPRINT_KEEP_LOOP
-#endif
-
 namespace devprint::detail {
 
 // Waits until the host has made room for [begin, end). Returns false if it never will.

@@ -1,0 +1,88 @@
+// A format, checked against its arguments as early as the compiler allows.
+#pragma once
+
+#include <devprint/detail/format_grammar.hpp>
+#include <devprint/ostream.hpp>
+
+// nvcc reports a failed check as an undefined function, and only if the function is the host's.
+#if defined(__cpp_consteval) && defined(__CUDACC_RTC__)
+#define DEVPRINT_CHECKED __device__ consteval
+#elif defined(__cpp_consteval)
+#define DEVPRINT_CHECKED DEVPRINT_ANYWHERE consteval
+#else
+#define DEVPRINT_CHECKED DEVPRINT_INLINE constexpr
+#endif
+
+namespace devprint::detail {
+
+template <class... Args>
+using shapes_of = argument_shapes<shape_of<bare<Args>>()...>;
+
+// The macros take its type. The first argument is the format.
+template <class... Args>
+DEVPRINT_ANYWHERE shapes_of<Args...> shapes_after(const char* format, const Args&... arguments);
+
+// Not constexpr, so a call stops the compilation.
+DEVPRINT_ANYWHERE void format_does_not_match_its_arguments(format_error cause);
+
+template <class Shapes>
+struct checked_format {
+  // A literal.
+  template <size_type Size>
+  DEVPRINT_CHECKED checked_format(const char (&literal)[Size],
+                                  const char* in_file = __builtin_FILE(),
+                                  wire::u32 at_line = __builtin_LINE())
+      : text(literal), file(in_file), line(at_line) {
+#ifdef __cpp_consteval
+    const format_error cause = Shapes::check(literal);
+    if (cause != format_error::none) format_does_not_match_its_arguments(cause);
+#endif
+  }
+
+  // A pointer or a writable array, which the host checks.
+  template <class T, only_if<is_any_of<bare<T>, const char*, char*> ||
+                             is_same<T, char (&)[extent<bare<T>> + (extent<bare<T>> == 0)]>> = 0>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): it is constrained
+  DEVPRINT_INLINE constexpr checked_format(T&& at_run_time, const char* in_file = __builtin_FILE(),
+                                           wire::u32 at_line = __builtin_LINE())
+      : text(at_run_time), file(in_file), line(at_line) {}
+
+  const char* text;
+  const char* file;
+  wire::u32 line;
+};
+
+DEVPRINT_INLINE void begin_format(message& out, const char* format, wire::u32 argument_count) {
+  out.put(wire::head(wire::token::format, argument_count));
+  out.put_string(format);
+}
+
+template <class... Args>
+DEVPRINT_INLINE void encode_format(message& out, const char* format, const Args&... arguments) {
+  begin_format(out, format, sizeof...(Args));
+  (encode(out, arguments), ...);
+}
+
+}  // namespace devprint::detail
+
+namespace devprint {
+
+template <class... Args>
+using format_string =
+    typename detail::identity<detail::checked_format<detail::shapes_of<Args...>>>::type;
+
+}  // namespace devprint
+
+#define DEVPRINT_FIRST(first, ...) first
+#define DEVPRINT_ASSERT_NO_ERROR(name, message, found) \
+  static_assert((found) != ::devprint::detail::format_error::name, "devprint: " message);
+
+// Checks a literal format at the line where this is written, and then calls `function` with it. The
+// plus makes the format a pointer, which is not checked again.
+#define DEVPRINT_CHECK_AND_CALL(function, ...)                                 \
+  do {                                                                         \
+    constexpr auto devprint_cause = decltype(::devprint::detail::shapes_after( \
+        __VA_ARGS__))::check(DEVPRINT_FIRST(__VA_ARGS__, ));                   \
+    DEVPRINT_FORMAT_ERRORS(DEVPRINT_ASSERT_NO_ERROR, devprint_cause)           \
+    function(+__VA_ARGS__);                                                    \
+  } while (false)

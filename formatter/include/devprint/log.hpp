@@ -1,0 +1,55 @@
+// Logging to stderr with levels, for device and host code. docs/device-library.md is the manual.
+#pragma once
+
+#include <devprint/print.hpp>
+
+// Calls below this level compile to nothing: trace, debug, info, warn, error or none.
+#ifndef DEVPRINT_MIN_LEVEL
+#define DEVPRINT_MIN_LEVEL trace
+#endif
+
+namespace devprint {
+namespace detail {
+
+template <int Unused = 0, class Format, class... Args>
+DEVPRINT_INLINE void log_at(wire::level level, const Format& pattern, const Args&... arguments) {
+  const wire::u32 bits = wire::label::is_log | wire::label::to_stderr | wire::label::adds_newline |
+                         static_cast<wire::u32>(level) << wire::label::level_shift;
+  if (!transport<Unused>::wants({bits, 0})) return;
+  message out(bits);
+  out.put_string(pattern.file);
+  encode(out, pattern.line);
+  encode_format(out, pattern.text, arguments...);
+  out.send();
+}
+
+}  // namespace detail
+
+// The default template argument keeps apart the copies of units with different minimum levels.
+#define DEVPRINT_LOG_FUNCTION(name)                                                             \
+  template <bool Enabled = wire::level::name >= wire::level::DEVPRINT_MIN_LEVEL, class... Args> \
+  DEVPRINT_INLINE void log_##name([[maybe_unused]] format_string<Args...> pattern,              \
+                                  [[maybe_unused]] const Args&... arguments) {                  \
+    if constexpr (Enabled) detail::log_at(wire::level::name, pattern, arguments...);            \
+  }
+DEVPRINT_LOG_FUNCTION(trace)
+DEVPRINT_LOG_FUNCTION(debug)
+DEVPRINT_LOG_FUNCTION(info)
+DEVPRINT_LOG_FUNCTION(warn)
+DEVPRINT_LOG_FUNCTION(error)
+#undef DEVPRINT_LOG_FUNCTION
+
+}  // namespace devprint
+
+// The same, with the format checked at compile time in C++17 and NVRTC too. Below the minimum
+// level they do not evaluate their arguments.
+#define DEVPRINT_LOG_AT(name, ...)                                                      \
+  DEVPRINT_CHECK_AND_CALL(                                                              \
+      if constexpr (::devprint::wire::level::name >=                                    \
+                    ::devprint::wire::level::DEVPRINT_MIN_LEVEL)::devprint::log_##name, \
+      __VA_ARGS__)
+#define DEVPRINT_LOG_TRACE(...) DEVPRINT_LOG_AT(trace, __VA_ARGS__)
+#define DEVPRINT_LOG_DEBUG(...) DEVPRINT_LOG_AT(debug, __VA_ARGS__)
+#define DEVPRINT_LOG_INFO(...) DEVPRINT_LOG_AT(info, __VA_ARGS__)
+#define DEVPRINT_LOG_WARN(...) DEVPRINT_LOG_AT(warn, __VA_ARGS__)
+#define DEVPRINT_LOG_ERROR(...) DEVPRINT_LOG_AT(error, __VA_ARGS__)

@@ -1,0 +1,198 @@
+// devprint::cout and cerr, for device and host code. docs/device-library.md is the manual.
+#pragma once
+
+#include <devprint/detail/encode.hpp>
+
+namespace devprint {
+namespace detail {
+
+DEVPRINT_INLINE constexpr wire::u64 setting(wire::stream_setting which, int value) {
+  return wire::head(wire::token::setting, static_cast<wire::u32>(value),
+                    static_cast<wire::u32>(which));
+}
+
+class statement;
+
+}  // namespace detail
+
+// Enumerators need no storage, so host and device code can use the same ones.
+// NOLINTNEXTLINE(readability-enum-initial-value)
+enum manipulator : wire::u64 {
+  flush,
+  endl,
+  dec = detail::setting(wire::stream_setting::base, 0),
+  hex = detail::setting(wire::stream_setting::base, 1),
+  oct = detail::setting(wire::stream_setting::base, 2),
+  defaultfloat = detail::setting(wire::stream_setting::float_style, 0),
+  fixed = detail::setting(wire::stream_setting::float_style, 1),
+  scientific = detail::setting(wire::stream_setting::float_style, 2),
+  right = detail::setting(wire::stream_setting::left, 0),
+  left = detail::setting(wire::stream_setting::left, 1),
+  noboolalpha = detail::setting(wire::stream_setting::boolalpha, 0),
+  boolalpha = detail::setting(wire::stream_setting::boolalpha, 1),
+  noshowpos = detail::setting(wire::stream_setting::showpos, 0),
+  showpos = detail::setting(wire::stream_setting::showpos, 1),
+  noshowbase = detail::setting(wire::stream_setting::showbase, 0),
+  showbase = detail::setting(wire::stream_setting::showbase, 1),
+  nouppercase = detail::setting(wire::stream_setting::uppercase, 0),
+  uppercase = detail::setting(wire::stream_setting::uppercase, 1),
+};
+
+DEVPRINT_INLINE constexpr manipulator setw(int width) {
+  return manipulator{detail::setting(wire::stream_setting::width, width)};
+}
+DEVPRINT_INLINE constexpr manipulator setprecision(int digits) {
+  return manipulator{detail::setting(wire::stream_setting::precision, digits)};
+}
+DEVPRINT_INLINE constexpr manipulator setfill(char fill) {
+  return manipulator{detail::setting(wire::stream_setting::fill, fill)};
+}
+
+// What a type's operator<< writes to.
+class ostream : public devprint_global_operators {
+ public:
+  // Sends each insertion by itself.
+  DEVPRINT_INLINE constexpr explicit ostream(wire::u32 label_bits) : label_bits_(label_bits) {}
+  // Adds to `open`. A nested stream is part of a larger value, and so cannot end a line.
+  DEVPRINT_INLINE ostream(detail::message& open, bool is_nested)
+      : open_(&open), is_nested_(is_nested) {}
+  ostream(const ostream&) = delete;
+  ostream& operator=(const ostream&) = delete;
+  ~ostream() = default;
+
+  template <class T, detail::only_if<!detail::has_operator<detail::bare<T>>()> = 0>
+  DEVPRINT_INLINE ostream& operator<<(const T& value) {
+    if (open_ != nullptr) {
+      insert(*open_, is_nested_, value);
+    } else {
+      send_alone(label_bits_, value);
+    }
+    return *this;
+  }
+
+ private:
+  friend class detail::statement;
+
+  template <class T>
+  static DEVPRINT_INLINE void insert(detail::message& open, bool /*is_nested*/, const T& value) {
+    detail::encode(open, value);
+  }
+
+  static DEVPRINT_INLINE void insert(detail::message& open, bool is_nested, manipulator what) {
+    if (what != endl && what != flush) {
+      open.mark(wire::label::has_settings);
+      open.put(what);
+    } else if (!is_nested) {
+      open.send(what == endl ? wire::label::closes | wire::label::adds_newline
+                             : wire::label::closes);
+    } else if (what == endl) {
+      detail::encode(open, '\n');
+    }
+  }
+
+  template <class T>
+  static DEVPRINT_ANYWHERE DEVPRINT_OUT_OF_LINE void send_alone(wire::u32 label_bits,
+                                                                const T& value) {
+    detail::message alone(label_bits);
+    insert(alone, false, value);
+    if (!alone.empty()) alone.send();
+  }
+
+  detail::message* open_ = nullptr;
+  wire::u32 label_bits_ = 0;
+  bool is_nested_ = false;
+};
+
+namespace detail {
+
+template <class T>
+DEVPRINT_ANYWHERE void encode_by_operator(message& out, const T& value) {
+  ostream nested(out, true);
+  out.put(wire::head(wire::token::group));
+  operator<<(nested, value);
+  out.put(wire::head(wire::token::end));
+}
+
+#if defined(__CUDACC__) || defined(__HIP__)
+// Nothing changes it. It exists so that cout can be passed as an ostream&.
+template <wire::u32 LabelBits>
+__device__ ostream device_stream{LabelBits};
+#endif
+
+// An operator<< that takes any stream at all.
+struct unrelated_stream : devprint_global_operators {};
+template <class T>
+using generic_operator_result = decltype(operator<<(lvalue<unrelated_stream>(), lvalue<const T>()));
+
+template <wire::u32 LabelBits>
+struct standard_stream;
+
+// The insertions of one full expression, which are sent together as it ends.
+class statement {
+ public:
+  template <class T>
+  DEVPRINT_INLINE statement(wire::u32 label_bits, const T& first) : open_(label_bits) {
+    insert(first);
+  }
+  statement(const statement&) = delete;
+  statement& operator=(const statement&) = delete;
+  DEVPRINT_INLINE ~statement() {
+    if (!open_.empty()) open_.send();
+  }
+
+  template <class T>
+  DEVPRINT_INLINE statement&& operator<<(const T& value) && {
+    insert(value);
+    return static_cast<statement&&>(*this);
+  }
+
+  // For `return os << x;` in an operator<< that takes any stream, and was given cout.
+  template <wire::u32 LabelBits>
+  DEVPRINT_INLINE operator const standard_stream<LabelBits>&() const;
+
+ private:
+  template <class T>
+  DEVPRINT_INLINE void insert(const T& value) {
+    if constexpr (has_operator<bare<T>>()) {
+      ostream stream(open_, false);
+      stream << value;
+    } else {
+      ostream::insert(open_, false, value);
+    }
+  }
+
+  message open_;
+};
+
+template <wire::u32 LabelBits>
+struct standard_stream : devprint_global_operators {
+  template <class T, only_if<!compiles<generic_operator_result, T>> = 0>
+  DEVPRINT_INLINE statement operator<<(const T& value) const {
+    return {LabelBits, value};
+  }
+
+  DEVPRINT_INLINE operator ostream&() const {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+    return device_stream<LabelBits>;
+#else
+    static ostream host_stream{LabelBits};
+    return host_stream;
+#endif
+  }
+};
+
+}  // namespace detail
+
+DEVPRINT_CONSTANT detail::standard_stream<wire::label::is_stream> cout{};
+DEVPRINT_CONSTANT detail::standard_stream<wire::label::is_stream | wire::label::to_stderr> cerr{};
+
+template <wire::u32 LabelBits>
+DEVPRINT_INLINE detail::statement::operator const detail::standard_stream<LabelBits>&() const {
+  if constexpr ((LabelBits & wire::label::to_stderr) != 0) {
+    return cerr;
+  } else {
+    return cout;
+  }
+}
+
+}  // namespace devprint

@@ -1,0 +1,35 @@
+// Passes the device headers' messages to the pipeline and the channels.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+
+#include "hip/tag_reader.hpp"
+#include "messages/decoder.hpp"
+#include "output/pipeline.hpp"
+#include "output/process_local.hpp"
+
+namespace devprint::hip {
+
+// Thread-safe. It starts a thread when a line is first left open, and must never be destroyed.
+class tagged_messages {
+ public:
+  void add(const tagged_chunk& tag);
+
+  // What is known of every launch.
+  void settle(launch_state state);
+
+ private:
+  void keep_time();
+
+  pipeline& output_ = process_local<pipeline>();
+  uint64_t source_ = output_.new_source();
+  std::mutex mutex_;
+  thread_memory memory_;
+  decoder decoder_;
+  decoded result_;
+  std::condition_variable holding_;
+  bool has_thread_ = false;
+};
+
+}  // namespace devprint::hip

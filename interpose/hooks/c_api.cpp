@@ -1,0 +1,65 @@
+#include "hooks/c_api.hpp"
+
+#include <cstdlib>
+#include <stdexcept>
+
+#include "hooks/core.hpp"
+#include "messages/channels.hpp"
+#include "messages/host_messages.hpp"
+#include "output/notice.hpp"
+#include "output/process_local.hpp"
+
+namespace devprint {
+namespace {
+
+void flush() {
+  devprint_core.flush(false);
+  guarded(callback_queue::wait_for_all);
+}
+
+// A program need not end its callbacks to get their last data.
+void deliver_at_exit() {
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    devprint_core.flush(true);
+    guarded(callback_queue::wait_for_all);
+  });
+}
+
+int set_line_callback(devprint_line_callback /*callback*/, void* /*user*/) { return -1; }
+
+devprint_subscription* subscribe(const char* name, size_t value_size,
+                                 devprint_value_callback callback, void* user) {
+  callback_queue* started = nullptr;
+  guarded([&] {
+    if (name == nullptr || value_size == 0 || callback == nullptr)
+      throw std::invalid_argument(
+          "a subscription needs a channel's name, a size above 0 and a callback");
+    channel_id id{.value_size = value_size};
+    if (std::string_view(name).copy(id.name.data(), id.name.size()) != std::strlen(name))
+      throw std::invalid_argument(
+          fmt::format("channel '{}' has a name of over {} bytes", name, id.name.size()));
+    callback_queue& queue = process_local<channels>().find(id);
+    if (!queue.start([=](std::string_view bytes) {
+          callback(bytes.data(), bytes.size() / value_size, user);
+        }))
+      throw std::invalid_argument(fmt::format("channel '{}' has a subscriber already", name));
+    deliver_at_exit();
+    started = &queue;
+  });
+  return reinterpret_cast<devprint_subscription*>(started);
+}
+
+void unsubscribe(devprint_subscription* subscription) {
+  devprint_core.flush(false);
+  guarded([&] { reinterpret_cast<callback_queue*>(subscription)->stop(); });
+}
+
+void send_chunk(const wire::u64* chunk) {
+  guarded([&] { take_host_chunk(chunk); });
+}
+
+}  // namespace
+
+const devprint_api c_api = {flush, set_line_callback, subscribe, unsubscribe, send_chunk};
+
+}  // namespace devprint

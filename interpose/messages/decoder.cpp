@@ -1,0 +1,49 @@
+#include "messages/decoder.hpp"
+
+#include <fmt/compile.h>
+
+namespace devprint {
+namespace {
+
+using wire::label;
+
+// The coordinates are written as --block and --thread take them.
+void write_log_heading(const block_id& block, uint32_t thread, token_reader& tokens,
+                       text_buffer& out) {
+  constexpr std::array<std::string_view, 5> names = {"trace", "debug", "info", "warn", "error"};
+  const std::string_view path = tokens.text(tokens.head());
+  fmt::format_to(fmt::appender(out), FMT_COMPILE("[{}] {}:{} "),
+                 names[std::min(static_cast<size_t>(block.level), names.size() - 1)],
+                 path.substr(path.rfind('/') + 1), tokens.head().value);
+  if (block.source == host_source) return append(out, "host: ");
+  const auto [block_x, block_y, block_z] = block.coordinates();
+  const auto [x, y, z] = block.coordinates_of(thread);
+  fmt::format_to(fmt::appender(out), FMT_COMPILE("block {},{},{} thread {},{},{}: "), block_x,
+                 block_y, block_z, x, y, z);
+}
+
+}  // namespace
+
+void decoder::add_record(block_id block, uint32_t thread, const whole_message& message,
+                         record_list& records) {
+  block.which = message.label.has(label::to_stderr) ? stream::err : stream::out;
+  block.level = std::min(message.label.log_level(), wire::level::none);
+  records.set_block(block);
+  token_reader tokens(message.words);
+  text_buffer& text = records.text();
+  ending end = ending::at_newline;
+  if (message.label.has(label::is_stream)) {
+    renderer_.render_insertions(tokens, message.state, text);
+    end = message.label.has(label::closes) ? ending::closed : ending::open;
+  } else if (message.label.has(label::is_printf)) {
+    column arguments(message.words, 1);
+    printf_formats_.take_format(arguments).render(arguments, text);
+  } else {
+    if (message.label.has(label::is_log)) write_log_heading(block, thread, tokens, text);
+    renderer_.render_value(tokens, text);
+  }
+  if (message.label.has(label::adds_newline)) text.push_back('\n');
+  records.end_record(thread, end);
+}
+
+}  // namespace devprint

@@ -1,0 +1,80 @@
+#include "messages/host_messages.hpp"
+
+#include <unistd.h>
+
+#include "messages/channels.hpp"
+#include "messages/decoder.hpp"
+#include "output/host_order.hpp"
+#include "output/notice.hpp"
+#include "output/pipeline.hpp"
+
+namespace devprint {
+namespace {
+
+using wire::label;
+
+class host_thread {
+ public:
+  void take(std::span<const wire::u64> chunk) {
+    const block_id block{.source = host_source};
+    const auto message = memory_.accept(block, 0, chunk);
+    if (!message || message->label.log_level() < current_options().level) return;
+    decoder_.decode(block, 0, *message, pending_);
+    if (message->label.has(label::is_value)) {
+      process_local<channels>().add(pending_.values);
+      pending_.values.clear();
+    } else if (!message->label.has(label::is_stream) || message->label.has(label::closes) ||
+               pending_.records.all_text().size() > longest_held) {
+      write();
+    }
+  }
+
+  void write() {
+    if (pending_.records.empty()) return;
+    before_launch();
+    pending_.records.for_each_stream(
+        [](stream which, std::string_view text, size_t /*first*/, size_t /*end*/) {
+          process_local<pipeline>().add_text(which, text);
+        });
+    pending_.records.clear();
+    if (process_local<router>().has_waiting_text()) python::deliver();
+  }
+
+ private:
+  static constexpr size_t longest_held = 1 << 20;
+
+  thread_memory memory_;
+  decoder decoder_;
+  decoded pending_;
+};
+
+// Plain pointers, so that destructors can print after the thread's own have run.
+thread_local host_thread* current = nullptr;
+thread_local bool is_ending = false;
+
+void finish_thread() {
+  const std::unique_ptr<host_thread> ended(std::exchange(current, nullptr));
+  if (ended != nullptr) guarded([&] { ended->write(); });
+}
+
+}  // namespace
+
+void take_host_chunk(const wire::u64* chunk) {
+  if (current == nullptr) {
+    // A forked child must not print its parent's text.
+    [[maybe_unused]] static const int watching =
+        pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+    static thread_local const struct at_thread_exit {
+      ~at_thread_exit() {
+        is_ending = true;
+        finish_thread();
+      }
+    } finishes_it;
+    current = new host_thread;
+  }
+  const label first = label::from(*chunk);
+  current->take({chunk, first.size()});
+  if (is_ending && !first.has(label::has_more)) finish_thread();
+}
+
+}  // namespace devprint
