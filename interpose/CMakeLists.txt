@@ -4,9 +4,11 @@ add_compile_options(-fno-plt)
 add_library(devprint_output STATIC
   output/assembler.cpp
   output/backlog.cpp
+  output/metronome.cpp
   output/notice.cpp
   output/options.cpp
   output/pipeline.cpp
+  output/presenter.cpp
   output/python/bridge.cpp
   output/router.cpp
   output/stdio_sink.cpp)

@@ -24,6 +24,7 @@ devprint_unit_tests(core_tests devprint_tap
   output/stdio_sink_test.cpp)
 add_subdirectory(e2e)
 add_subdirectory(fuzz)
+add_subdirectory(options)
 foreach(backend IN LISTS DEVPRINT_BACKENDS)
   add_subdirectory(${backend})
 endforeach()

@@ -5,6 +5,8 @@
 
 #include "hooks/backend.hpp"
 #include "hooks/late_attach.hpp"
+#include "output/pipeline.hpp"
+#include "output/process_local.hpp"
 #include "output/python/bridge.hpp"
 
 #define DEVPRINT_BACKEND(name)     \
@@ -47,6 +49,7 @@ void flush(bool wait) {
   for (const backend* each : backends) {
     if (each->flush != nullptr) guarded([&] { each->flush(wait); });
   }
+  guarded([] { process_local<pipeline>().release(); });
 }
 
 }  // namespace

@@ -72,7 +72,7 @@ void collector::begin_call(writer& from, tag value, framing unit) {
   if (unit == framing::device_piece) {
     from.block = {source_, on_device | value.group >> 32, value.group & UINT32_MAX};
   } else if (next_launch || value.group != from.block.index || from.block.launch == 0) {
-    from.block = {source_, ++groups_, value.group};
+    from.block = {source_, block_id::not_a_launch | ++groups_, value.group};
   }
   if (value.serial != 0) losses_.add(value.serial);
   from.date = from.seen.clock;
@@ -85,7 +85,7 @@ void collector::add_text(const writer& from, std::string_view text) {
   if (text.empty()) return;
   if (recording_ != &from) {
     end_record();
-    records_.set_block(from.in_tagged_call ? from.block : block_id{.source = source_});
+    records_.set_block(from.in_tagged_call ? from.block : block_id{source_, 0, block_id::nobody});
     recorded_item_ = from.in_tagged_call ? from.item : 0;
     has_tagged_text_ = has_tagged_text_ || from.in_tagged_call;
     recording_ = &from;

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "output/pipeline.hpp"
 #include "output/process_local.hpp"
 #include "output/python/bridge.hpp"
 #include "output/router.hpp"
@@ -19,6 +20,7 @@ inline void before_launch() {
 // After the wait named `symbol`, once its text has gone through the pipeline: hands Python its
 // part.
 inline void after_wait(std::string_view symbol) {
+  process_local<pipeline>().release();
   if (!process_local<router>().has_waiting_text()) return;
   // Memory pools query and free under a lock that the GIL's holder may be waiting for.
   const auto has = [&](std::string_view word) {

@@ -27,11 +27,15 @@ pipeline::pipeline()
                current_options().grouping) {}
 
 pipeline::pipeline(sink write, grouping_mode grouping)
-    : write_(std::move(write)),
-      grouping_(grouping),
+    : grouping_(grouping),
       assembler_([this](stream which, std::string_view text) {
-        write_(which, text, origins_);
+        presenter_.write(which, text, origins_);
         origins_.clear();
+      }),
+      presenter_(std::move(write)),
+      metronome_(presenter::beat_length, [this] {
+        with_stages([&] { presenter_.beat(); });
+        return presenter_holds_.load();
       }) {}
 
 // The device rides in the upper half.
@@ -46,36 +50,51 @@ void pipeline::track_origins(bool wanted) {
 
 void pipeline::note_origin(const block_id& block, uint32_t thread, size_t size) {
   origins_.push_back(
-      {size, block.index, static_cast<int32_t>(block.source >> 32), static_cast<int32_t>(thread)});
+      {size,
+       {.launch = (block.launch & block_id::not_a_launch) != 0 ? 0 : block.launch,
+        .block = block.index,
+        .device = static_cast<int32_t>(block.source >> 32),
+        .thread = block.index == block_id::nobody ? origin::unknown : static_cast<int32_t>(thread),
+        .extent = block.extent,
+        .level = block.level}});
 }
 
 template <class Work>
-void pipeline::with_assembler(Work work) {
+void pipeline::with_stages(Work work) {
   const exclusive lock(*this);
-  if (const bool wanted = wants_origins_; wanted != std::exchange(tracks_origins_, wanted)) {
+  presenter_.set_captured(wants_origins_);
+  if (const bool wanted = presenter_.needs_origins();
+      wanted != std::exchange(tracks_origins_, wanted)) {
     assembler_.observe(wanted ? std::bind_front(&pipeline::note_origin, this)
                               : assembler::observer());
   }
   work();
-  holds_lines_ = assembler_.holds_lines();
+  const bool holds = presenter_.holds_text();
+  holds_lines_ = holds || assembler_.holds_lines();
+  if (holds == presenter_holds_) return;
+  presenter_holds_ = holds;
+  if (holds) metronome_.start();
+}
+
+void pipeline::divert_lines(line_function receive) {
+  with_stages([&] { presenter_.divert_lines(std::move(receive)); });
 }
 
 void pipeline::add(const record_list& records) {
-  with_assembler([&] {
+  with_stages([&] {
     grouping_ == grouping_mode::arrival ? assembler_.pass(records) : assembler_.add(records);
   });
 }
 
 void pipeline::add_text(stream which, std::string_view text) {
   if (text.empty() || is_busy_on_this_thread()) return;
-  const exclusive lock(*this);
   const origin_run anybody{.size = text.size()};
-  write_(which, text, {&anybody, wants_origins_ ? 1U : 0U});
+  with_stages([&] { presenter_.write(which, text, {&anybody, tracks_origins_ ? 1U : 0U}); });
 }
 
 void pipeline::tick(assembler::duration elapsed) {
   if (!holds_lines_) return;
-  with_assembler([&] {
+  with_stages([&] {
     // Several sources may report the same stretch of time.
     const auto now = std::chrono::steady_clock::now();
     assembler_.tick(std::min(
@@ -84,8 +103,15 @@ void pipeline::tick(assembler::duration elapsed) {
 }
 
 void pipeline::settle(const assembler::judge& state_of) {
-  if (holds_lines_ && !is_busy_on_this_thread())
-    with_assembler([&] { assembler_.settle(state_of); });
+  if (!holds_lines_ || is_busy_on_this_thread()) return;
+  with_stages([&] {
+    assembler_.settle(state_of);
+    presenter_.release();
+  });
+}
+
+void pipeline::release() {
+  if (presenter_holds_ && !is_busy_on_this_thread()) with_stages([&] { presenter_.release(); });
 }
 
 }  // namespace devprint

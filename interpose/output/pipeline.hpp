@@ -6,7 +6,9 @@
 #include <thread>
 
 #include "output/assembler.hpp"
+#include "output/metronome.hpp"
 #include "output/options.hpp"
+#include "output/presenter.hpp"
 #include "output/record.hpp"
 
 namespace devprint {
@@ -14,7 +16,7 @@ namespace devprint {
 // Thread-safe. Text that a call releases has been written when it returns.
 class pipeline {
  public:
-  using sink = std::function<void(stream, std::string_view, origin_runs)>;
+  using sink = devprint::sink;
 
   // To the router, under the program's options.
   pipeline();
@@ -26,6 +28,11 @@ class pipeline {
   // Whether the sink is told who printed what.
   void track_origins(bool wanted);
 
+  // Sends the lines of both streams to `receive` in place of the sink, or to the sink again if it
+  // is null. It is called under the pipeline's lock, on any thread, and never after its successor
+  // is set. A line that is still open is passed at a wait, or after 2.5 s.
+  void divert_lines(line_function receive);
+
   void add(const record_list& records);
 
   // For a source that cannot tell its threads apart, and so has nothing to assemble.
@@ -36,6 +43,9 @@ class pipeline {
   void settle(const assembler::judge& state_of);
   [[nodiscard]] bool holds_lines() const { return holds_lines_; }
 
+  // Writes the text that is waiting for the rest of its line, or for its repeats. So does settle().
+  void release();
+
   // True in a signal handler that has interrupted a write, from which exit() may be called.
   [[nodiscard]] bool is_busy_on_this_thread() const {
     return holder_ == std::this_thread::get_id();
@@ -45,20 +55,22 @@ class pipeline {
   class exclusive;
 
   template <class Work>
-  void with_assembler(Work work);
+  void with_stages(Work work);
   void note_origin(const block_id& block, uint32_t thread, size_t size);
 
-  sink write_;
   grouping_mode grouping_;
   std::mutex mutex_;
   std::atomic<std::thread::id> holder_;
   assembler assembler_;
+  presenter presenter_;
   std::chrono::steady_clock::time_point last_tick_;
   std::atomic<bool> holds_lines_ = false;
+  std::atomic<bool> presenter_holds_ = false;
   std::atomic<uint32_t> sources_ = 0;
   std::atomic<bool> wants_origins_ = false;
   bool tracks_origins_ = false;
   std::vector<origin_run> origins_;  // of the text about to be written
+  metronome metronome_;              // last, so that its thread ends first
 };
 
 }  // namespace devprint

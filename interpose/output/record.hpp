@@ -4,7 +4,9 @@
 #include <devprint/wire.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -18,29 +20,75 @@ enum class stream : uint8_t { out, err };
 // A group of threads that can cooperate on a line (a CUDA block, an OpenCL work-group), and the
 // kind of text that they are printing.
 struct block_id {
+  // Set in `launch` by a source whose numbers tell blocks apart, but not launches.
+  static constexpr uint64_t not_a_launch = uint64_t{1} << 62;
+  // The `index` of text that no known thread printed.
+  static constexpr uint64_t nobody = UINT64_MAX;
+  // The `extent` where only linear indices are known. No real block has it.
+  static constexpr uint32_t linear = wire::block_extent(1024, 1024, 1);
+
   uint64_t source = 0;  // one for each ring or runtime in the process
   uint64_t launch = 0;
-  uint64_t index = 0;                                   // x in bits 0-31, y in 32-47, z in 48-63
-  uint32_t extent = wire::block_extent(1024, 1024, 1);  // by default, x is the linear index
+  uint64_t index = 0;  // x in bits 0-31, y in 32-47, z in 48-63
+  uint32_t extent = linear;
   stream which = stream::out;
   wire::level level = wire::level::none;
 
   bool operator==(const block_id&) const = default;
 };
 
+// Who printed some text. Any field may be unknown, and by default all are.
+struct origin {
+  static constexpr int32_t unknown = -1;
+  using coordinates = std::array<uint32_t, 3>;
+
+  uint64_t launch = 0;
+  uint64_t block = block_id::nobody;  // as block_id::index
+  int32_t device = unknown;
+  int32_t thread = unknown;  // its linear index in the block
+  uint32_t extent = block_id::linear;
+  wire::level level = wire::level::none;
+
+  bool operator==(const origin&) const = default;
+
+  [[nodiscard]] bool has_block() const { return block != block_id::nobody; }
+  [[nodiscard]] bool has_thread() const { return thread != unknown; }
+
+  [[nodiscard]] coordinates block_coordinates() const {
+    return {static_cast<uint32_t>(block), static_cast<uint16_t>(block >> 32),
+            static_cast<uint16_t>(block >> 48)};
+  }
+  [[nodiscard]] coordinates thread_coordinates() const {
+    const auto index = static_cast<uint32_t>(thread);
+    const uint32_t width = (extent & 1023) + 1;
+    const uint32_t height = (extent >> 10 & 1023) + 1;
+    if (index < width || extent == block_id::linear) return {index, 0, 0};
+    return {index % width, index / width % height, index / width / height};
+  }
+
+  // Forgets what `other` does not share. A thread is known only within its block and device.
+  void keep_shared(const origin& other) {
+    if (other.launch != launch) launch = 0;
+    if (other.block != block || other.device != device) block = block_id::nobody;
+    if (other.thread != thread || other.extent != extent || !has_block()) thread = unknown;
+    if (other.device != device) device = unknown;
+    if (other.level != level) level = wire::level::none;
+  }
+};
+
 // Who printed the next `size` bytes of some text. The Python package reads this layout.
 struct origin_run {
-  static constexpr int32_t unknown = -1;
+  static constexpr int32_t unknown = origin::unknown;
 
   uint64_t size = 0;
-  uint64_t block = 0;  // x in bits 0-31, y in 32-47, z in 48-63
-  int32_t device = unknown;
-  int32_t thread = unknown;  // its linear index; if unknown, so is the block
+  origin from{};
 };
-static_assert(sizeof(origin_run) == 24);
+static_assert(sizeof(origin_run) == 40);
 
 // Empty unless origins are being tracked.
 using origin_runs = std::span<const origin_run>;
+
+using sink = std::function<void(stream, std::string_view, origin_runs)>;
 
 // Whether a record ends its thread's line.
 enum class ending : uint8_t {

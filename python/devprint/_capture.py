@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from ._library import library
 
-# origin_run in the library: size, block x, y and z, device, thread.
-ORIGIN = struct.Struct("QIHHii")
-UNKNOWN = (0, 0, 0, -1, -1)
+# origin_run in the library: size, block x, y and z, device, thread. The other fields are skipped.
+ORIGIN = struct.Struct("Q8xIHHii8x")
+NO_BLOCK = (0xFFFFFFFF, 0xFFFF, 0xFFFF)
 
 
 class Line(NamedTuple):
@@ -26,44 +26,38 @@ class Line(NamedTuple):
 
 
 class LineSplitter:
-    """Splits text into lines, and gives each the origin that its parts have in common."""
+    """Has the library split text into lines, and keeps an open line until its end arrives."""
 
     def __init__(self) -> None:
-        self.parts: list[bytes] = []
-        self.origins: set[tuple[int, ...]] = set()
+        self.data = bytearray()
+        self.origins = bytearray()
 
-    def feed(self, data: bytes, origins: bytes) -> Iterator[Line]:
-        runs = list(ORIGIN.iter_unpack(origins))
-        if sum(run[0] for run in runs) != len(data):  # printed just as the capture began
-            runs = [(len(data), *UNKNOWN)]
-        end = 0
-        for run in runs:
-            start, end = end, end + run[0]
-            *ended, rest = data[start:end].split(b"\n")
-            for part in ended:
-                self.add(part, run[1:])
-                yield self.take()
-            if rest:
-                self.add(rest, run[1:])
+    def feed(self, data: bytes, origins: bytes) -> list[Line]:
+        if sum(run[0] for run in ORIGIN.iter_unpack(origins)) != len(data):
+            # It was printed just as the capture began.
+            origins = ORIGIN.pack(len(data), *NO_BLOCK, -1, -1)
+        self.data += data
+        self.origins += origins
+        return self.take(open_line=False) if b"\n" in data else []
 
-    def add(self, part: bytes, origin: tuple[int, ...]) -> None:
-        self.parts.append(part)
-        self.origins.add(origin)
-
-    def take(self) -> Line:
-        first = self.origins.pop()
-        x, y, z, device, thread = first
-        same_device = all(other[3] == device for other in self.origins)
-        same_block = thread >= 0 and all(other[:4] == first[:4] for other in self.origins)
-        line = Line(
-            b"".join(self.parts).decode(errors="replace"),
-            device if same_device and device >= 0 else None,
-            (x, y, z) if same_block else None,
-            thread if same_block and not self.origins else None,
-        )
-        self.parts.clear()
-        self.origins.clear()
-        return line
+    def take(self, open_line: bool = True) -> list[Line]:
+        data = bytes(self.data)
+        origins = library().native.split(data, bytes(self.origins))
+        cut = len(data) if open_line else data.rfind(b"\n") + 1
+        ended = len(origins) - (ORIGIN.size if cut < len(data) else 0)
+        self.data[:], self.origins[:] = data[cut:], origins[ended:]
+        texts = data[:cut].decode(errors="replace").split("\n")
+        return [
+            Line(
+                text,
+                device if device >= 0 else None,
+                (x, y, z) if (x, y, z) != NO_BLOCK else None,
+                thread if thread >= 0 else None,
+            )
+            for text, (_, x, y, z, device, thread) in zip(
+                texts, ORIGIN.iter_unpack(origins[:ended])
+            )
+        ]
 
 
 class Capture:
@@ -85,7 +79,7 @@ class Capture:
         """Split anew at each use. A last line with no newline is included."""
         splitter = LineSplitter()
         lines = [line for segment in self._segments for line in splitter.feed(*segment)]
-        return [*lines, splitter.take()] if splitter.parts else lines
+        return lines + splitter.take()
 
     def _receive(self, data: bytes, origins: bytes) -> None:
         if self._keep:
@@ -106,8 +100,8 @@ class Capture:
             self._error = self._error or error
 
     def _finish(self) -> None:
-        if self._splitter.parts:
-            self._report(self._splitter.take())
+        for line in self._splitter.take():
+            self._report(line)
         if self._error is not None:
             raise self._error
 

@@ -30,6 +30,7 @@ class Library:
         if missed:
             print(f"devprint: {missed.decode()}", file=sys.stderr)
         self.bridge: Any = sys.modules["_devprint_bridge"]
+        self.native: Any = sys.modules["_devprint_native"]
         self._flush = ctypes.CDLL(path).devprint_python_flush
 
     def flush(self, wait: bool = False) -> None:

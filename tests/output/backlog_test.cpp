@@ -18,7 +18,7 @@ TEST_CASE("a backlog keeps order, streams and origins, in little memory") {
 
   const size_t before = allocated();
   for (size_t index = 0; index < lines; ++index) {
-    const origin_run origin{.size = line(index).size(), .block = index};
+    const origin_run origin{.size = line(index).size(), .from = {.block = index}};
     queue.push(stream_of(index), line(index), {&origin, 1});
   }
   CHECK(allocated() - before < 4 << 20);
@@ -29,7 +29,7 @@ TEST_CASE("a backlog keeps order, streams and origins, in little memory") {
     for (size_t offset = 0; offset < next->origins.size(); offset += sizeof(origin_run)) {
       origin_run origin;
       next->origins.copy(reinterpret_cast<char*>(&origin), sizeof origin, offset);
-      if (origin.block == matched && next->which == stream_of(matched) &&
+      if (origin.from.block == matched && next->which == stream_of(matched) &&
           next->text.substr(at, origin.size) == line(matched))
         ++matched;
       at += origin.size;

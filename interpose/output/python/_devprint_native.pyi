@@ -3,6 +3,9 @@
 def take() -> tuple[int, bytes, bytes] | None:
     """The next waiting stream (0 for stdout), text and origins."""
 
+def split(text: bytes, origins: bytes, /) -> bytes:
+    """Origins again, but one for each line with its newline, and one for any rest."""
+
 def confirm() -> None:
     """Counts all that has been taken as written."""
 

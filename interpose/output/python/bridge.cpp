@@ -3,7 +3,9 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <vector>
 
+#include "output/line_splitter.hpp"
 #include "output/notice.hpp"
 #include "output/pipeline.hpp"
 #include "output/process_local.hpp"
@@ -25,17 +27,48 @@ const api& py() {
   return functions;
 }
 
+object* to_bytes(std::string_view text) {
+  return py().PyBytes_FromStringAndSize(text.data(), std::ssize(text));
+}
+
+// Returns false with Python's error set.
+bool from_bytes(object* bytes, std::string_view& text) {
+  char* data = nullptr;
+  ssize_t size = 0;
+  if (py().PyBytes_AsStringAndSize(bytes, &data, &size) != 0) return false;
+  text = {data, static_cast<size_t>(size)};
+  return true;
+}
+
 // The functions of the module _devprint_native; _devprint_native.pyi describes them.
 
 object* take(object* /*module*/, object* /*arguments*/) {
   std::optional<backlog::segment> next;
   guarded([&] { next = process_local<router>().take(); });
   if (!next) return py().Py_BuildValue("");
-  const auto bytes = [](const std::string& text) {
-    return py().PyBytes_FromStringAndSize(text.data(), std::ssize(text));
-  };
-  return py().Py_BuildValue("iNN", static_cast<int>(next->which), bytes(next->text),
-                            bytes(next->origins));
+  return py().Py_BuildValue("iNN", static_cast<int>(next->which), to_bytes(next->text),
+                            to_bytes(next->origins));
+}
+
+object* split(object* /*module*/, object* arguments) {
+  std::array<object*, 2> given{};
+  std::string_view text;
+  std::string_view packed;
+  if (py().PyArg_ParseTuple(arguments, "OO", given.data(), &given[1]) == 0 ||
+      !from_bytes(given[0], text) || !from_bytes(given[1], packed))
+    return nullptr;
+  std::vector<origin_run> lines;
+  guarded([&] {
+    std::vector<origin_run> runs(packed.size() / sizeof(origin_run));
+    packed.copy(reinterpret_cast<char*>(runs.data()), runs.size() * sizeof(origin_run));
+    const auto keep = [&](const line& each) {
+      lines.push_back({each.text.size() + (each.ended ? 1 : 0), each.from});
+    };
+    line_splitter splitter(stream::out, SIZE_MAX);
+    splitter.feed(text, runs, keep);
+    splitter.flush(keep);
+  });
+  return to_bytes({reinterpret_cast<const char*>(lines.data()), lines.size() * sizeof(origin_run)});
 }
 
 object* route(object* /*module*/, object* arguments) {
@@ -85,7 +118,7 @@ bool load_bridge() {
   static std::array methods = {method{"take", take},         method{"confirm", confirm},
                                method{"progress", progress}, method{"route", route},
                                method{"wait", wait},         method{"close", close},
-                               method{nullptr, nullptr}};
+                               method{"split", split},       method{nullptr, nullptr}};
   object* const native = py().PyImport_AddModule("_devprint_native");
   if (native == nullptr || py().PyModule_AddFunctions(native, methods.data()) != 0) return false;
   object* const code = py().Py_CompileString(devprint_bridge_source, "<devprint>", file_input);

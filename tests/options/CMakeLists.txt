@@ -1,0 +1,1 @@
+devprint_unit_tests(options_tests devprint_output line_splitter_test.cpp)
