@@ -5,9 +5,12 @@ add_library(devprint_output STATIC
   output/assembler.cpp
   output/backlog.cpp
   output/callback_queue.cpp
+  output/line_callback.cpp
+  output/metronome.cpp
   output/notice.cpp
   output/options.cpp
   output/pipeline.cpp
+  output/presenter.cpp
   output/python/bridge.cpp
   output/router.cpp
   output/stdio_sink.cpp)

@@ -24,9 +24,12 @@ devprint_unit_tests(core_tests devprint_tap
   output/stdio_sink_test.cpp)
 add_subdirectory(e2e)
 add_subdirectory(fuzz)
+add_subdirectory(options)
 foreach(backend IN LISTS DEVPRINT_BACKENDS)
   add_subdirectory(${backend})
 endforeach()
+
+add_subdirectory(library)
 
 # One CTest test for each pytest file. conftest.py exits with 77 if all its tests skip.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)

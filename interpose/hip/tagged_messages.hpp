@@ -1,7 +1,6 @@
 // Passes the device headers' messages to the pipeline and the channels.
 #pragma once
 
-#include <condition_variable>
 #include <mutex>
 
 #include "hip/tag_reader.hpp"
@@ -20,7 +19,7 @@ class tagged_messages {
   void settle(launch_state state);
 
  private:
-  void keep_time();
+  static constexpr auto tick_length = std::chrono::milliseconds(5);
 
   pipeline& output_ = process_local<pipeline>();
   uint64_t source_ = output_.new_source();
@@ -28,8 +27,10 @@ class tagged_messages {
   thread_memory memory_;
   decoder decoder_;
   decoded result_;
-  std::condition_variable holding_;
-  bool has_thread_ = false;
+  metronome clock_{tick_length, [this] {
+                     output_.tick(tick_length);
+                     return output_.holds_lines();
+                   }};
 };
 
 }  // namespace devprint::hip

@@ -6,6 +6,7 @@
 #include "hooks/core.hpp"
 #include "messages/channels.hpp"
 #include "messages/host_messages.hpp"
+#include "output/line_callback.hpp"
 #include "output/notice.hpp"
 #include "output/process_local.hpp"
 
@@ -25,7 +26,16 @@ void deliver_at_exit() {
   });
 }
 
-int set_line_callback(devprint_line_callback /*callback*/, void* /*user*/) { return -1; }
+int set_line_callback(devprint_line_callback callback, void* user) {
+  int result = -1;
+  devprint_core.flush(false);
+  guarded([&] {
+    process_local<line_callback>().set(callback, user);
+    deliver_at_exit();
+    result = 0;
+  });
+  return result;
+}
 
 devprint_subscription* subscribe(const char* name, size_t value_size,
                                  devprint_value_callback callback, void* user) {

@@ -6,6 +6,8 @@
 #include "hooks/backend.hpp"
 #include "hooks/c_api.hpp"
 #include "hooks/late_attach.hpp"
+#include "output/pipeline.hpp"
+#include "output/process_local.hpp"
 #include "output/python/bridge.hpp"
 
 #define DEVPRINT_BACKEND(name)     \
@@ -48,6 +50,7 @@ void flush(bool wait) {
   for (const backend* each : backends) {
     if (each->flush != nullptr) guarded([&] { each->flush(wait); });
   }
+  guarded([] { process_local<pipeline>().release(); });
 }
 
 }  // namespace

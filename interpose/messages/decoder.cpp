@@ -16,8 +16,10 @@ void write_log_heading(const block_id& block, uint32_t thread, token_reader& tok
                  names[std::min(static_cast<size_t>(block.level), names.size() - 1)],
                  path.substr(path.rfind('/') + 1), tokens.head().value);
   if (block.source == host_source) return append(out, "host: ");
-  const auto [block_x, block_y, block_z] = block.coordinates();
-  const auto [x, y, z] = block.coordinates_of(thread);
+  const origin from{
+      .block = block.index, .thread = static_cast<int32_t>(thread), .extent = block.extent};
+  const auto [block_x, block_y, block_z] = from.block_coordinates();
+  const auto [x, y, z] = from.thread_coordinates();
   fmt::format_to(fmt::appender(out), FMT_COMPILE("block {},{},{} thread {},{},{}: "), block_x,
                  block_y, block_z, x, y, z);
 }

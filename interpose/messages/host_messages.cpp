@@ -1,10 +1,14 @@
 #include "messages/host_messages.hpp"
 
-#include <unistd.h>
+#include <pthread.h>
+
+#include <memory>
+#include <utility>
 
 #include "messages/channels.hpp"
 #include "messages/decoder.hpp"
 #include "output/host_order.hpp"
+#include "output/line_callback.hpp"
 #include "output/notice.hpp"
 #include "output/pipeline.hpp"
 
@@ -32,10 +36,12 @@ class host_thread {
   void write() {
     if (pending_.records.empty()) return;
     before_launch();
-    pending_.records.for_each_stream(
-        [](stream which, std::string_view text, size_t /*first*/, size_t /*end*/) {
-          process_local<pipeline>().add_text(which, text);
-        });
+    pending_.records.for_each_stream([](stream which, std::string_view text, size_t /*first*/,
+                                        size_t /*end*/) {
+      // What the line callback prints must not come back to it.
+      line_callback::is_running_on_this_thread() ? write_to_stdio(which, text)
+                                                 : process_local<pipeline>().add_text(which, text);
+    });
     pending_.records.clear();
     if (process_local<router>().has_waiting_text()) python::deliver();
   }

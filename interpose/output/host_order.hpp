@@ -5,6 +5,7 @@
 
 #include "output/callback_queue.hpp"
 #include "output/notice.hpp"
+#include "output/pipeline.hpp"
 #include "output/process_local.hpp"
 #include "output/python/bridge.hpp"
 #include "output/router.hpp"
@@ -21,6 +22,7 @@ inline void before_launch() {
 // After the wait named `symbol`, once its text has gone through the pipeline: hands Python and the
 // program's callbacks their parts.
 inline void after_wait(std::string_view symbol) {
+  process_local<pipeline>().release();
   const bool has_text = process_local<router>().has_waiting_text();
   if (!has_text && !callback_queue::is_any_started()) return;
   // Memory pools query and free under a lock that the GIL's holder may be waiting for.
