@@ -39,12 +39,15 @@ endif()
 function(devprint_nvcc output source)
   get_filename_component(source "${source}" ABSOLUTE)
   get_filename_component(output "${output}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
+  if(NOT ARGN MATCHES "-std=")
+    set(standard -std=c++17)
+  endif()
   if(DEVPRINT_WERROR)
     set(strict -Werror=all-warnings)
   endif()
   add_custom_command(
     OUTPUT "${output}"
-    COMMAND "${DEVPRINT_NVCC}" -std=c++17 "-I${PROJECT_SOURCE_DIR}/formatter/include"
+    COMMAND "${DEVPRINT_NVCC}" ${standard} "-I${PROJECT_SOURCE_DIR}/formatter/include"
             ${strict}
             -MD -MF "${output}.d" "${source}" -o "${output}" ${ARGN}
     DEPENDS "${source}"

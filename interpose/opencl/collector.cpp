@@ -64,6 +64,10 @@ void collector::start_timer() {
   wake_.notify_one();
 }
 
+caller collector::begin_group(uint32_t group) {
+  return {block_id::not_a_launch | ++groups_, group};
+}
+
 // Only the start of a call can be a tag.
 void collector::add_call(std::string_view text) {
   if (const tag_match match = match_tag(text, marker()); match.found == tag_match::extent::whole)
@@ -81,7 +85,7 @@ void collector::add_call(tag from, std::string_view text) {
   write_as_this_thread([&](writer& own) {
     const bool next_launch = now.any_running() && now.has_finished(own.date);
     if (next_launch || from.group != own.latest.group || own.latest.launch == 0)
-      own.latest = {++groups_, from.group};
+      own.latest = begin_group(from.group);
     own.latest.item = from.item;
     own.date = now.clock;
     calls_.begin_call(own.lane, own.latest, text);
@@ -96,7 +100,7 @@ void collector::add_groups(std::string_view text) {
   const auto on_text = [&](std::string_view part) { record(latest, part); };
   tag_scanner scanner(marker());
   scanner.feed(text, on_text, [&](tag from) {
-    if (from.group != latest.group || latest.launch == 0) latest = {++groups_, from.group};
+    if (from.group != latest.group || latest.launch == 0) latest = begin_group(from.group);
     latest.item = from.item;
   });
   on_text(scanner.finish());
@@ -152,7 +156,7 @@ void collector::gather() {
 void collector::record(caller from, std::string_view text) {
   if (text.empty()) return;
   if (recorded_bytes_ >= batch_size) pass_on();
-  records_.set_block({.source = source_, .launch = from.launch, .index = from.group});
+  records_.set_block({source_, from.launch, from.launch != 0 ? from.group : block_id::nobody});
   append(records_.text(), text);
   records_.end_record(from.item);
   recorded_bytes_ += text.size() + record_overhead;

@@ -71,6 +71,7 @@ class collector {
   template <class Work>
   void write_as_this_thread(Work work);
   void add_piece_text(writer& from, std::string_view text);
+  caller begin_group(uint32_t group);
   void start_timer();
 
   // These need the lock.
