@@ -5,5 +5,5 @@ apt_install libelf-dev libzstd-dev liblz4-dev
 nvcc_release=$(PATH=${CUDA_HOME:+$CUDA_HOME/bin:}$PATH:/usr/local/cuda/bin nvcc --version 2>/dev/null |
   sed -n 's/.*release \([0-9]*\).*/\1/p') || true
 if ((${nvcc_release:-0} < 13)); then
-  pip_install cuda nvidia-{cuda-nvcc,cuda-crt,nvvm,cuda-runtime,cuda-cccl}'==13.0.*'
+  pip_install cuda nvidia-{cuda-nvcc,cuda-crt,nvvm,cuda-runtime,cuda-cccl,cuda-nvrtc}'==13.0.*'
 fi

@@ -5,7 +5,11 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <devprint/channel.hpp>
+#include <devprint/log.hpp>
+#include <optional>
 #include <thread>
+#include <utility>
 
 #include "../gpu/programs/runtime.cuh"
 
@@ -13,7 +17,28 @@ namespace {
 
 using clock_type = std::chrono::steady_clock;
 
-enum class style : uint8_t { plain, string, exponent, hex, padded, calls, mixed, row };
+enum class style : uint8_t {
+  plain,
+  string,
+  exponent,
+  hex,
+  padded,
+  calls,
+  mixed,
+  row,
+  println,
+  println_mixed,
+  cout,
+  cout_mixed,
+  cout_statements,
+  log,
+  channel
+};
+
+struct sample {
+  long index;
+  double value;
+};
 
 template <style Style>
 __global__ void flood(long lines) {
@@ -37,12 +62,47 @@ __global__ void flood(long lines) {
   if constexpr (Style == style::row) printf(i % 8 == 7 ? "%d\n" : "%d ", i);
 }
 
+template <style Style>
+__global__ void flood_by_headers(long lines) {
+  using namespace devprint;  // NOLINT(google-build-using-namespace)
+  const long index = blockIdx.x * long{blockDim.x} + threadIdx.x;
+  if (index >= lines) return;
+  const int i = static_cast<int>(index);
+  const void* const name = i % 2 == 0 ? "even" : "a longer odd name";
+  const auto letter = static_cast<char>('a' + i % 26);
+  if constexpr (Style == style::println) println("thread {} value {:f}", i, i * 0.5);
+  if constexpr (Style == style::println_mixed)
+    println("[{},{}] {} {:#x} {:.3g} {}", blockIdx.x, threadIdx.x, name, i, 1.0 / (i + 1), letter);
+  if constexpr (Style == style::cout) cout << "thread " << i << " value " << i * 0.5 << endl;
+  if constexpr (Style == style::cout_mixed)
+    cout << '[' << blockIdx.x << ',' << threadIdx.x << "] " << name << ' ' << showbase << hex << i
+         << ' ' << setprecision(3) << 1.0 / (i + 1) << ' ' << letter << endl;
+  if constexpr (Style == style::cout_statements) {
+    cout << "thread " << i << ':';
+    cout << " value " << i * 0.5;
+    cout << endl;
+  }
+  if constexpr (Style == style::log) log_info("value {:f}", i * 0.5);
+  if constexpr (Style == style::channel) channel<sample>("samples").send({index, i * 0.5});
+}
+
 void launch(const std::string& name, long lines) {
   static const std::map<std::string, void (*)(long)> kernels = {
-      {"plain", flood<style::plain>},       {"string", flood<style::string>},
-      {"exponent", flood<style::exponent>}, {"hex", flood<style::hex>},
-      {"padded", flood<style::padded>},     {"calls", flood<style::calls>},
-      {"mixed", flood<style::mixed>},       {"row", flood<style::row>}};
+      {"plain", flood<style::plain>},
+      {"string", flood<style::string>},
+      {"exponent", flood<style::exponent>},
+      {"hex", flood<style::hex>},
+      {"padded", flood<style::padded>},
+      {"calls", flood<style::calls>},
+      {"mixed", flood<style::mixed>},
+      {"row", flood<style::row>},
+      {"println", flood_by_headers<style::println>},
+      {"println_mixed", flood_by_headers<style::println_mixed>},
+      {"cout", flood_by_headers<style::cout>},
+      {"cout_mixed", flood_by_headers<style::cout_mixed>},
+      {"cout_statements", flood_by_headers<style::cout_statements>},
+      {"log", flood_by_headers<style::log>},
+      {"channel", flood_by_headers<style::channel>}};
   kernels.at(name)<<<static_cast<unsigned>(lines / 256 + 1), 256>>>(lines);
 }
 
@@ -80,6 +140,11 @@ SCENARIO(time) {
   MUST(cudaEventCreate(&stop));
   launch(name, 0);
   MUST(cudaDeviceSynchronize());
+  long received = 0;
+  std::optional<devprint::subscription> subscribed;
+  if (name == "channel")
+    subscribed.emplace(devprint::channel<sample>("samples").subscribe(
+        [&](const sample& got) { received += got.index + 1; }));
 
   const long lines = scenario::number(1);
   const bool time_kernel = lines > 1;  // the events would be most of a round trip
@@ -93,6 +158,7 @@ SCENARIO(time) {
     MUST(cudaDeviceSynchronize());
     fflush(stdout);
     totals.push_back(seconds_since(began));
+    if (subscribed) MUST(std::exchange(received, 0) - lines * (lines + 1) / 2);
     float milliseconds = 0;
     if (time_kernel) MUST(cudaEventElapsedTime(&milliseconds, start, stop));
     kernels.push_back(milliseconds / 1000.0);

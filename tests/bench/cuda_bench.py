@@ -18,6 +18,10 @@ FLOOD = 4_000_000
 STYLES = ["string", "exponent", "hex", "padded", "calls", "mixed", "row"]
 
 
+def print_heading() -> None:
+    print("| Benchmark | Stock | devprint | Result | Target |\n|---|---|---|---|---|")
+
+
 def row(name: str, stock: str, ours: str, result: str, target: str, met: bool) -> None:
     missed = "" if met else " **missed**"
     print(f"| {name} | {stock} | {ours} | {result} | {target}{missed} |", flush=True)
@@ -135,7 +139,7 @@ def main() -> None:
         return
     query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
     print(subprocess.run(query, check=True, capture_output=True, text=True).stdout)
-    print("| Benchmark | Stock | devprint | Result | Target |\n|---|---|---|---|---|")
+    print_heading()
     for name in sys.argv[1:] or by_name:
         by_name[name]()
 

@@ -1,10 +1,23 @@
 // The ring protocol from end to end: the device's writer on CPU threads, the reader and the drain.
 
+#include <devprint/detail/chunk_writer.hpp>
 #include <sstream>
 
 #include "cuda/ring/drain.hpp"
 #include "support/catch.hpp"
 #include "support/cpu_warp.hpp"
+
+struct through_ring {
+  static inline devprint::wire::device_state* state = nullptr;
+
+  static bool wants(devprint::wire::label /*label*/) { return true; }
+  static void send(devprint::wire::outgoing_chunk& chunk) {
+    devprint::detail::write_chunk<devprint::test::cpu_warp>(*state, chunk);
+  }
+};
+
+#define DEVPRINT_TEST_TRANSPORT through_ring
+#include <devprint/log.hpp>
 
 namespace devprint::cuda {
 namespace {
@@ -55,6 +68,38 @@ TEST_CASE("a warp's lanes keep their order, threads and own strings") {
   CHECK(gpu.caught_up() ==
         "0 a string of several words, 32 long.\n2 string of several words, 32 long!x\n"
         "8  of several words, 32 long.\n31 ong.\n");
+}
+
+TEST_CASE("the headers' calls join printf's, and each lane keeps its values and settings") {
+  rig gpu;
+  through_ring::state = &gpu.state;
+  const std::string text(1000, 'x');
+  cpu_warp::run(0x80000003, {.first_thread = 32}, [&](unsigned lane) {
+    devprint::print("{:>2} {}", lane, &"a string of several words, 32 long"[lane]);
+    device_printf(gpu.state, "|");
+    cout << (lane == 1 ? dec : hex) << '\n';
+    cout << text.c_str() << 250 + lane << endl;
+  });
+  CHECK(gpu.caught_up() == " 0 a string of several words, 32 long|\n" + text + "fa\n" +
+                               " 1  string of several words, 32 long|\n" + text + "251\n" +
+                               "31 ong|\n" + text + "119\n");
+}
+
+TEST_CASE("the device drops what the filters do not want") {
+  rig gpu;
+  through_ring::state = &gpu.state;
+  options chosen;
+  chosen.threads = {.first = {1}, .last = {2}, .is_linear = 1};
+  chosen.level = wire::level::warn;
+  gpu.state = gpu.ring->initial_state(chosen);
+  std::array<int, 4> results{};
+  cpu_warp::run(15, {}, [&](unsigned lane) {
+    results[lane] = device_printf(gpu.state, "%u\n", lane);
+    log_info("hidden");
+    println("{}", 10 * lane);
+  });
+  CHECK(gpu.caught_up() == "1\n2\n10\n20\n");
+  CHECK(results == std::array{1, 1, 1, 1});
 }
 
 TEST_CASE("printf returns what CUDA's does") {

@@ -1,4 +1,4 @@
-# For each real ROCm runtime that is installed: a library and a program that drive its formatter.
+# For each real ROCm runtime that is installed: a library and programs that drive its formatter.
 # The offsets hold for one build of each; the tests skip on any other.
 function(rocm_driver version runtime)
   if(NOT EXISTS "${runtime}")
@@ -8,12 +8,15 @@ function(rocm_driver version runtime)
   target_compile_definitions(rocm${version} PRIVATE ${ARGN})
   target_link_libraries(rocm${version} PRIVATE "${runtime}" Threads::Threads ${CMAKE_DL_LIBS})
   add_executable(rocm${version}_flood rocm_flood.cpp)
-  target_link_libraries(rocm${version}_flood PRIVATE rocm${version})
+  add_executable(rocm${version}_tagged tagged_kernels.cpp)
   # A runtime from conda needs the newer libstdc++ that lies beside it.
   get_filename_component(beside "${runtime}" DIRECTORY)
-  target_link_options(rocm${version}_flood PRIVATE
-    LINKER:--allow-shlib-undefined "LINKER:-rpath,${beside}")
-  set_target_properties(rocm${version} rocm${version}_flood PROPERTIES
+  foreach(program rocm${version}_flood rocm${version}_tagged)
+    target_include_directories(${program} PRIVATE "${PROJECT_SOURCE_DIR}/formatter/include")
+    target_link_libraries(${program} PRIVATE rocm${version} ${CMAKE_DL_LIBS})
+    target_link_options(${program} PRIVATE LINKER:--allow-shlib-undefined "LINKER:-rpath,${beside}")
+  endforeach()
+  set_target_properties(rocm${version} rocm${version}_flood rocm${version}_tagged PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/hip"
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/hip")
 endfunction()

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <bit>
 #include <cstring>
 #include <string_view>
 #include <thread>
@@ -13,6 +14,7 @@ struct dim3 {
 };
 extern "C" int hipLaunchKernel(const void*, dim3, dim3, void**, size_t, void*);
 extern "C" int hipDeviceSynchronize();
+extern "C" int hipStreamSynchronize(void*);
 extern "C" const char* hipGetErrorName(int);
 
 namespace {
@@ -25,12 +27,6 @@ char* in_runtime(size_t offset) {
     return static_cast<char*>(runtime.dli_fbase);
   }();
   return base + offset;
-}
-
-void append_text(std::vector<uint64_t>& message, std::string_view text) {
-  const size_t at = message.size();
-  message.resize(at + text.size() / 8 + 1);
-  std::memcpy(&message[at], text.data(), text.size());
 }
 
 }  // namespace
@@ -57,6 +53,8 @@ int rocm_launch() { return hipLaunchKernel(nullptr, {}, {}, nullptr, 0, nullptr)
 
 int rocm_sync() { return hipDeviceSynchronize(); }
 
+int rocm_sync_other_stream() { return hipStreamSynchronize(std::bit_cast<void*>(uintptr_t{2})); }
+
 int rocm_flood(const char* text, int lines, int listeners) {
   rocm_launch();
   std::vector<std::thread> threads;
@@ -64,8 +62,8 @@ int rocm_flood(const char* text, int lines, int listeners) {
   for (int first = 0; first < listeners; ++first) {
     threads.emplace_back([=] {
       std::vector<uint64_t> message = {0};
-      append_text(message, "dev %s tid %d\n");
-      append_text(message, text);
+      rocm_append_text(message, "dev %s tid %d\n");
+      rocm_append_text(message, text);
       message.push_back(0);
       for (int line = first; line < lines; line += listeners) {
         message.back() = static_cast<uint64_t>(line);

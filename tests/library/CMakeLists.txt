@@ -31,6 +31,8 @@ if(NOT DEVPRINT_WITH_CUDA)
   return()
 endif()
 
+find_library(DEVPRINT_NVRTC NAMES nvrtc libnvrtc.so.13 HINTS "${DEVPRINT_CUDA_ROOT}" PATH_SUFFIXES lib64 lib)
+
 macro(library_program name source)
   devprint_nvcc("${out}/${name}" ${source} ${DEVPRINT_NVCC_LINK} -Xptxas -suppress-stack-size-warning
                 -Xnvlink -suppress-stack-size-warning ${ARGN})

@@ -56,6 +56,25 @@ TEST_CASE("each thread's calls join into a line, with no sync") {
   CHECK_FALSE(out.lines.holds_lines());
 }
 
+TEST_CASE("a stream's text stays together past its newlines, and is never a shared line") {
+  printer out;
+  record_list records;
+  records.set_block({1, 1, 0});
+  const auto add = [&](uint32_t thread, std::string_view text, ending end) {
+    append(records.text(), text);
+    records.end_record(thread, end);
+  };
+  add(0, "a\n", ending::open);
+  add(1, "x", ending::open);
+  add(2, "1", ending::open);
+  add(0, "b", ending::open);
+  add(1, "y", ending::open);
+  add(0, "", ending::closed);
+  add(2, "2", ending::open);
+  out.lines.add(records);
+  CHECK(out.settle() == "a\nbxy12");
+}
+
 TEST_CASE("lines that threads share keep arrival order") {
   printer out;
   for (int row = 0; row < 2; ++row) {
