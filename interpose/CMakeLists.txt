@@ -4,13 +4,22 @@ add_compile_options(-fno-plt)
 add_library(devprint_output STATIC
   output/assembler.cpp
   output/backlog.cpp
+  output/descriptor.cpp
+  output/file_sink.cpp
+  output/identity.cpp
+  output/json.cpp
+  output/line_folder.cpp
+  output/line_writer.cpp
   output/metronome.cpp
   output/notice.cpp
   output/options.cpp
+  output/pattern.cpp
   output/pipeline.cpp
   output/presenter.cpp
   output/python/bridge.cpp
   output/router.cpp
+  output/stamp.cpp
+  output/statistics.cpp
   output/stdio_sink.cpp)
 set(bridge "${CMAKE_CURRENT_SOURCE_DIR}/output/python/_devprint_bridge.py")
 set_source_files_properties(output/python/bridge.cpp PROPERTIES
@@ -23,6 +32,7 @@ target_link_libraries(devprint_tap PUBLIC devprint_output ${CMAKE_DL_LIBS})
 
 # Loaded on first GPU use. It brings its own libstdc++, as the program's may be older.
 add_library(devprint_core MODULE hooks/core.cpp hooks/late_attach.cpp)
+target_sources(devprint_core PRIVATE output/at_exit.cpp)
 target_link_libraries(devprint_core PRIVATE devprint_tap)
 target_link_options(devprint_core PRIVATE
   -static-libstdc++ "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hooks/core.map"

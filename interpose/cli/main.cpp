@@ -21,11 +21,15 @@ void add_options(CLI::App& command) {
         throw CLI::ValidationError(fmt::format("--{}", each.name), *problem);
       devprint::cli::set_variable(each.variable(), value);
     };
-    command
-        .add_option_function<std::string>(fmt::format("--{}", each.name), set,
-                                          fmt::format("{} [{}]", each.help, each.variable()))
-        ->type_name(fmt::format("{}", fmt::join(each.choices, "|")))
-        ->take_last();
+    const std::string flag = fmt::format("--{}", each.name);
+    const std::string help = fmt::format("{} [{}]", each.help, each.variable());
+    if (each.values.empty()) {
+      command.add_flag(flag, help)->each(set);
+    } else {
+      command.add_option_function<std::string>(flag, set, help)
+          ->type_name(std::string(each.values))
+          ->take_last();
+    }
   }
 }
 

@@ -29,6 +29,14 @@ context_ring::context_ring(CUcontext context, uint64_t source)
   }
 }
 
+void context_ring::set_filters(const options& chosen) const {
+  constexpr size_t offset = offsetof(wire::device_state, lowest_level);
+  constexpr size_t end = offsetof(wire::device_state, threads) + sizeof(wire::index_filter);
+  const wire::device_state state = reader_->initial_state(chosen);
+  const setup_scope scope(context_);
+  upload(state_ + offset, &state.lowest_level, end - offset);
+}
+
 void context_ring::upload(CUdeviceptr to, const void* from, size_t size) const {
   check(driver().copy_to_device(to, from, size, stream_), "set up device output");
   check(driver().wait_for_stream(stream_), "set up device output");

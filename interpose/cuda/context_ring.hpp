@@ -23,6 +23,9 @@ class context_ring {
   // Points a grafted module's global at this ring.
   void bind(CUdeviceptr global) const { upload(global, &state_, sizeof state_); }
 
+  // Changes --block, --thread and --level on the device.
+  void set_filters(const options& chosen) const;
+
  private:
   void upload(CUdeviceptr to, const void* from, size_t size) const;
 

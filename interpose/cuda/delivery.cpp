@@ -53,6 +53,7 @@ std::shared_ptr<const delivery::ring_list> delivery::rings() const {
 
 void delivery::add_ring(ring_pointer ring) {
   drain_.attach(ring->reader());
+  if (uploaded_options_ != &current_options()) uploaded_options_ = nullptr;  // the rings differ
   const std::lock_guard lock(mutex_);
   auto longer = std::make_shared<ring_list>(*rings_);
   longer->push_back(std::move(ring));
@@ -199,6 +200,14 @@ bool delivery::outwait(CUcontext context) {
 void delivery::outwait_all() {
   const auto all = rings();
   for (const ring_pointer& ring : *all) outwait(ring->context());
+}
+
+void delivery::follow_options() {
+  const options& chosen = current_options();
+  if (uploaded_options_ == &chosen) return;
+  const auto all = rings();
+  for (const ring_pointer& ring : *all) guarded([&] { ring->set_filters(chosen); });
+  uploaded_options_ = &chosen;
 }
 
 void delivery::finish_for_exit() {

@@ -65,6 +65,9 @@ class delivery {
 
   void outwait_all();
 
+  // Before a launch: uploads the filters, if Python has changed the options.
+  void follow_options();
+
   // outwait() for every context, with a notice for kernels that are left running.
   void finish_for_exit();
 
@@ -80,6 +83,7 @@ class delivery {
   drain drain_;
   mutable std::mutex mutex_;
   launch_ledger ledger_;
+  std::atomic<const options*> uploaded_options_ = &current_options();
   std::shared_ptr<const ring_list> rings_ =
       std::make_shared<ring_list>();  // replaced, never changed
 };

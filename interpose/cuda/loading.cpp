@@ -1,5 +1,7 @@
 #include "cuda/loading.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
@@ -11,6 +13,7 @@
 #include "cuda/session.hpp"
 #include "output/notice.hpp"
 #include "output/python/bridge.hpp"
+#include "output/statistics.hpp"
 
 namespace devprint::cuda {
 namespace {
@@ -121,6 +124,15 @@ CUresult load_grafted(const load_request& request, const void* image) {
   return CUDA_ERROR_INVALID_IMAGE;
 }
 
+void count_module(const load_request& request, const graft_result& graft) {
+  statistics& totals = process_local<statistics>();
+  if (graft.what == outcome::silent) return totals.count_silent_module();
+  Dl_info holder{.dli_fname = request.path, .dli_fbase = {}, .dli_sname = {}, .dli_saddr = {}};
+  if (request.path == nullptr && dladdr(request.image, &holder) == 0) holder.dli_fname = "memory";
+  graft.what == outcome::grafted ? totals.count_grafted_module(holder.dli_fname)
+                                 : totals.count_ungrafted_module(holder.dli_fname, graft.reason);
+}
+
 }  // namespace
 
 CUresult load(const load_request& request) {
@@ -144,8 +156,10 @@ CUresult load(const load_request& request) {
   });
   if (!loaded.is_grafted()) {
     const CUresult result = request.load_original();
-    if (result != CUDA_SUCCESS || loaded.graft.what == outcome::silent) return result;
+    if (result != CUDA_SUCCESS) return result;
   }
+  guarded([&] { count_module(request, loaded.graft); });
+  if (loaded.graft.what == outcome::silent) return CUDA_SUCCESS;
 
   if (request.library != nullptr) {
     loaded.library = *request.library;

@@ -75,6 +75,7 @@ launch_watch::launch_watch(CUstream stream) {
 
 void launch_watch::begin(const stream_id& stream, std::optional<uint32_t> shape) {
   current_session().arm_exit_handler();
+  output().follow_options();
   stream_ = stream;
   ticket_ = output().begin_launch(stream, shape);
 }

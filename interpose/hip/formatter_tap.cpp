@@ -18,6 +18,7 @@
 #include "hooks/tap.hpp"
 #include "host/libc_format.hpp"
 #include "output/notice.hpp"
+#include "output/pipeline.hpp"
 
 namespace devprint::hip {
 namespace {
@@ -179,6 +180,7 @@ void tap_formatter() {
 void write_fragments() {
   process_local<rocm_buffers>().pass_abandoned(this_call.buffer);
   tap_of<rocm>().flush();
+  process_local<pipeline>().release();
 }
 
 }  // namespace devprint::hip

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "opencl/binary_store.hpp"
+#include "output/filter.hpp"
 #include "output/notice.hpp"
 #include "output/signal_mask.hpp"
 
@@ -84,6 +85,8 @@ void collector::begin_call(writer& from, tag value, framing unit) {
 void collector::add_text(const writer& from, std::string_view text) {
   if (text.empty()) return;
   if (recording_ != &from) {
+    if (!from.in_tagged_call) note_unfiltered_text();
+    if (from.in_tagged_call && !is_chosen(from.block.index, from.item)) return;
     end_record();
     records_.set_block(from.in_tagged_call ? from.block : block_id{source_, 0, block_id::nobody});
     recorded_item_ = from.in_tagged_call ? from.item : 0;

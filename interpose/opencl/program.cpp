@@ -161,6 +161,9 @@ void program::plan(build_step step) {
     if (steps_.empty()) found_ = {};
     found_.merge(survey_source(*source_, step.options, step.headers));
   }
+  // An option that asks who printed a line needs tags as much as an open line does.
+  if (found_.prints && !found_.unexamined && current_options().names_threads())
+    found_.leaves_lines_open = true;
   steps_.push_back(std::move(step));
   twin_.reset();
 }

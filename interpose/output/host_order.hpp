@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "output/notice.hpp"
 #include "output/pipeline.hpp"
 #include "output/process_local.hpp"
 #include "output/python/bridge.hpp"
@@ -20,12 +21,14 @@ inline void before_launch() {
 // After the wait named `symbol`, once its text has gone through the pipeline: hands Python its
 // part.
 inline void after_wait(std::string_view symbol) {
-  process_local<pipeline>().release();
-  if (!process_local<router>().has_waiting_text()) return;
-  // Memory pools query and free under a lock that the GIL's holder may be waiting for.
   const auto has = [&](std::string_view word) {
     return symbol.find(word) != std::string_view::npos;
   };
+  // A loop that polls would leave --dedupe nothing to fold.
+  pipeline& output = process_local<pipeline>();
+  if (output.holds_lines() && !has("Query") && !has("Async")) guarded([&] { output.release(); });
+  if (!process_local<router>().has_waiting_text()) return;
+  // Memory pools query and free under a lock that the GIL's holder may be waiting for.
   if (!(has("Query") || has("Free")) || python::holds_gil()) python::deliver();
 }
 

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <exception>
+#include <string>
 #include <string_view>
 
 namespace devprint {
@@ -16,6 +17,17 @@ void notice_text(std::string_view message) noexcept;
 template <class... Args>
 void notice(fmt::format_string<Args...> format, Args&&... args) {
   notice_text(fmt::format(format, std::forward<Args>(args)...));
+}
+
+// The text of such a line, for what the user has asked to be told, however often.
+template <class... Args>
+std::string message(fmt::format_string<Args...> format, Args&&... args) {
+  return "devprint: " + fmt::format(format, std::forward<Args>(args)...) + "\n";
+}
+
+// "1 line", "2 lines"
+inline std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 // Runs work on behalf of the host program, which must see neither an exception nor a changed errno.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "output/filter.hpp"
 #include "output/process_local.hpp"
 #include "output/router.hpp"
 
@@ -24,7 +25,9 @@ class pipeline::exclusive {
 
 pipeline::pipeline()
     : pipeline([](auto... text) { process_local<router>().write(text...); },
-               current_options().grouping) {}
+               current_options().grouping) {
+  configure(current_options());
+}
 
 pipeline::pipeline(sink write, grouping_mode grouping)
     : grouping_(grouping),
@@ -76,6 +79,15 @@ void pipeline::with_stages(Work work) {
   if (holds) metronome_.start();
 }
 
+void pipeline::configure(const options& chosen) {
+  with_stages([&] {
+    if (std::exchange(grouping_, chosen.grouping) != chosen.grouping)
+      assembler_.settle([](const block_id&) { return launch_state::finished; });
+    presenter_.configure(chosen);
+    limits_lines_ = chosen.max_lines.has_value();
+  });
+}
+
 void pipeline::divert_lines(line_function receive) {
   with_stages([&] { presenter_.divert_lines(std::move(receive)); });
 }
@@ -88,6 +100,7 @@ void pipeline::add(const record_list& records) {
 
 void pipeline::add_text(stream which, std::string_view text) {
   if (text.empty() || is_busy_on_this_thread()) return;
+  if (which == stream::out) note_unfiltered_text();
   const origin_run anybody{.size = text.size()};
   with_stages([&] { presenter_.write(which, text, {&anybody, tracks_origins_ ? 1U : 0U}); });
 }
@@ -112,6 +125,11 @@ void pipeline::settle(const assembler::judge& state_of) {
 
 void pipeline::release() {
   if (presenter_holds_ && !is_busy_on_this_thread()) with_stages([&] { presenter_.release(); });
+}
+
+// Takes no lock without need: its holder may be blocked on a pipe for good.
+void pipeline::finish() {
+  if (presenter_holds_ || limits_lines_) with_stages([&] { presenter_.finish(); });
 }
 
 }  // namespace devprint

@@ -22,6 +22,9 @@ class pipeline {
   pipeline();
   pipeline(sink write, grouping_mode grouping);
 
+  // Applies to the text that follows.
+  void configure(const options& chosen);
+
   // A number for block_id::source that no other source has.
   uint64_t new_source(int32_t device = origin_run::unknown);
 
@@ -30,7 +33,8 @@ class pipeline {
 
   // Sends the lines of both streams to `receive` in place of the sink, or to the sink again if it
   // is null. It is called under the pipeline's lock, on any thread, and never after its successor
-  // is set. A line that is still open is passed at a wait, or after 2.5 s.
+  // is set. A line that is still open is passed at a wait, or after 1 s. No option
+  // but the filters applies to these lines.
   void divert_lines(line_function receive);
 
   void add(const record_list& records);
@@ -45,6 +49,8 @@ class pipeline {
 
   // Writes the text that is waiting for the rest of its line, or for its repeats. So does settle().
   void release();
+  // Likewise at exit, when it also says what --max-lines has held back.
+  void finish();
 
   // True in a signal handler that has interrupted a write, from which exit() may be called.
   [[nodiscard]] bool is_busy_on_this_thread() const {
@@ -66,6 +72,7 @@ class pipeline {
   std::chrono::steady_clock::time_point last_tick_;
   std::atomic<bool> holds_lines_ = false;
   std::atomic<bool> presenter_holds_ = false;
+  std::atomic<bool> limits_lines_ = false;
   std::atomic<uint32_t> sources_ = 0;
   std::atomic<bool> wants_origins_ = false;
   bool tracks_origins_ = false;

@@ -1,40 +1,76 @@
-// The stage between the assembler and the sinks.
+// The stage between the assembler and the sinks, where options act on lines:
+//
+//   split ─┬─ fold (--dedupe) ─ limit (--max-lines) ─ write (--prefix, --format, --output)
+//          └─ a function that has diverted them
+//
+// With none of those, text goes to the sink as it came.
 #pragma once
 
 #include <array>
 #include <chrono>
+#include <optional>
 
+#include "output/line_folder.hpp"
 #include "output/line_splitter.hpp"
+#include "output/line_writer.hpp"
+#include "output/options.hpp"
 
 namespace devprint {
 
-// Not thread-safe.
+// Not thread-safe. Text that a call releases has been written when it returns.
 class presenter {
  public:
   static constexpr std::chrono::milliseconds beat_length{10};
 
   explicit presenter(sink write) : write_(std::move(write)) {}
+  presenter(const presenter&) = delete;
+  presenter& operator=(const presenter&) = delete;
 
+  // Finishes under the old options first. The count for --max-lines starts again.
+  void configure(const options& chosen);
   void divert_lines(line_function receive);
-  // Whether the sink wants origins.
-  void set_captured(bool captured) { captured_ = captured; }
+  // Whether Python captures stdout's text, and so wants its origins.
+  void set_captured(bool captured);
 
   void write(stream which, std::string_view text, origin_runs origins);
   // Call it every `beat_length` while text is held.
   void beat();
+  // Writes all that is held.
   void release();
+  // Likewise, and says how many lines --max-lines has held back.
+  void finish();
 
-  [[nodiscard]] bool needs_origins() const { return captured_ || receive_; }
+  [[nodiscard]] bool needs_origins() const { return captured_ || splits(); }
   [[nodiscard]] bool holds_text() const {
-    return splitters_[0].holds_text() || splitters_[1].holds_text();
+    return streams_[0].splitter.holds_text() || streams_[1].splitter.holds_text() ||
+           folder_.holds_text();
   }
 
  private:
+  struct stream_state {
+    line_splitter splitter;
+    int open_beats = 0;
+    bool is_held_back = false;  // its latest line
+  };
+
+  static std::array<stream_state, 2> new_streams() {
+    return {{{line_splitter(stream::out)}, {line_splitter(stream::err)}}};
+  }
+
+  [[nodiscard]] bool splits() const { return writer_ || receive_; }
+  void write_runtime_message(std::string_view text);
+  void take(const line& next);
+  void limit(const line& next);
+
   sink write_;
   line_function receive_;
+  options options_;
   bool captured_ = false;
-  std::array<line_splitter, 2> splitters_{line_splitter(stream::out), line_splitter(stream::err)};
-  int open_beats_ = 0;
+  std::array<stream_state, 2> streams_ = new_streams();
+  line_folder folder_{std::bind_front(&presenter::limit, this)};
+  std::optional<line_writer> writer_;
+  uint64_t shown_ = 0;
+  uint64_t held_back_ = 0;
 };
 
 }  // namespace devprint

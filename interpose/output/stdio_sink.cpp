@@ -1,9 +1,6 @@
 #include "output/stdio_sink.hpp"
 
-#include <poll.h>
 #include <stdio_ext.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
@@ -11,15 +8,11 @@
 #include <system_error>
 #include <thread>
 
+#include "output/descriptor.hpp"
 #include "output/notice.hpp"
 
 namespace devprint {
 namespace {
-
-bool is_writable(int descriptor, int timeout_ms) {
-  pollfd wanted{descriptor, POLLOUT, 0};
-  return poll(&wanted, 1, timeout_ms) != 0;
-}
 
 // stdio's lock keeps device text out of the middle of a host call. But the host may hold it while
 // it waits for a kernel that is waiting for us, so we do without it if it stays taken for no
@@ -59,23 +52,6 @@ class stream_lock {
   bool held_;
 };
 
-void write_all(int descriptor, std::string_view text) {
-  while (!text.empty()) {
-    // Unlike write(), this is no cancellation point, which makes it cheaper too.
-    const ssize_t written = syscall(SYS_write, descriptor, text.data(), text.size());
-    if (written >= 0) {
-      text.remove_prefix(static_cast<size_t>(written));
-    } else if (errno == EAGAIN) {
-      is_writable(descriptor, -1);
-    } else if (errno != EINTR) {
-      // A program that ignores SIGPIPE expects silence once its reader has gone.
-      if (errno != EPIPE)
-        notice("device output is being lost: {}", std::generic_category().message(errno));
-      return;
-    }
-  }
-}
-
 }  // namespace
 
 void write_to_stdio(stream which, std::string_view text) {
@@ -88,7 +64,9 @@ void write_to_stdio(stream which, std::string_view text) {
     return;
   }
   if (lock.held() && __fpending(file) != 0) fflush_unlocked(file);
-  write_all(descriptor, text);
+  // A program that ignores SIGPIPE expects silence once its reader has gone.
+  if (write_lines(descriptor, text) != text.size() && errno != EPIPE)
+    notice("device output is being lost: {}", std::generic_category().message(errno));
 }
 
 void flush_host_output() {

@@ -11,7 +11,7 @@ namespace devprint {
 // Looked up at each use: a program may assign to stdout.
 inline FILE* file_of(stream which) { return which == stream::out ? stdout : stderr; }
 
-// Writes what the host has buffered for the stream and then `text`, in one piece. It blocks while a
+// Writes what the host has buffered for the stream and then `text`, by write_lines(). It blocks while a
 // pipe is full and raises SIGPIPE on a closed one. The stream's buffering mode is left alone.
 void write_to_stdio(stream which, std::string_view text);
 

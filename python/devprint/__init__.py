@@ -3,5 +3,6 @@
 from ._capture import Capture, Line, capture
 from ._extension import load_ipython_extension
 from ._library import include_dir
+from ._options import configure, stats
 
-__all__ = ["Capture", "Line", "capture", "include_dir", "load_ipython_extension"]
+__all__ = ["Capture", "Line", "capture", "configure", "include_dir", "load_ipython_extension", "stats"]

@@ -1,1 +1,6 @@
 devprint_unit_tests(options_tests devprint_output line_splitter_test.cpp)
+
+add_executable(pipeline_flood ../bench/pipeline_flood.cpp)
+target_link_libraries(pipeline_flood PRIVATE devprint_output)
+set_target_properties(pipeline_flood PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/options")

@@ -6,7 +6,9 @@
 #include <algorithm>
 
 #include "output/notice.hpp"
+#include "output/process_local.hpp"
 #include "output/signal_mask.hpp"
+#include "output/statistics.hpp"
 
 namespace devprint::cuda {
 namespace {
@@ -133,6 +135,7 @@ bool drain::write_next(lock_type& lock) {
   writing_ = true;
   unlocked(lock, [&] { output_.add(oldest.records); });
   writing_ = false;
+  if (current_options().stats) count_stall(oldest);
   oldest.ring->release(oldest.taken);
   oldest.ring.reset();
   oldest.records.clear();
@@ -143,6 +146,19 @@ bool drain::write_next(lock_type& lock) {
   job_written_.notify_all();
   if (backlog_) call_for_help();
   return true;
+}
+
+// The host cannot see writers wait, but they do once a packet begins within one of the limit. A
+// stall lasts until the host has caught up.
+void drain::count_stall(const job& written) {
+  const wire::u64 limit = written.ring->released() + wire::ring_bytes;
+  for (wire::u64 at = limit - wire::max_packet_bytes; at < limit && !stalled_;
+       at += wire::page_bytes) {
+    const std::atomic_ref mark(written.ring->memory().marks[wire::page_index(at)]);
+    stalled_ = mark.load(std::memory_order_relaxed) == wire::page_mark(at);
+    if (stalled_) process_local<statistics>().count_stall();
+  }
+  stalled_ = stalled_ && written.taken.full;
 }
 
 // Writes what a job has rendered so far. Until it is marked as rendered, no other thread can write.

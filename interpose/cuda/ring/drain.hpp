@@ -76,6 +76,7 @@ class drain {
   bool render_next(const std::shared_ptr<ring_reader>& ring, lock_type& lock);
   bool render_any(lock_type& lock);
   bool write_next(lock_type& lock);
+  void count_stall(const job& written);
   void write_early(job& current);
   void work_off_backlog(lock_type& lock);
   void call_for_help();
@@ -100,6 +101,7 @@ class drain {
   size_t idle_helpers_ = 0;
   bool writing_ = false;
   bool backlog_ = false;
+  bool stalled_ = false;
   bool stopping_ = false;
   std::atomic<bool> expecting_ = false;
   std::atomic<bool> dozing_ = false;

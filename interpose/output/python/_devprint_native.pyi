@@ -6,6 +6,13 @@ def take() -> tuple[int, bytes, bytes] | None:
 def split(text: bytes, origins: bytes, /) -> bytes:
     """Origins again, but one for each line with its newline, and one for any rest."""
 
+def configure(words: bytes, /) -> bytes:
+    """Overrides the environment's options with names and values, each ended by a null byte.
+    Returns what is wrong with them, if anything."""
+
+def report() -> bytes:
+    """What --stats would say now."""
+
 def confirm() -> None:
     """Counts all that has been taken as written."""
 

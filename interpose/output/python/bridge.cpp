@@ -11,6 +11,7 @@
 #include "output/process_local.hpp"
 #include "output/python/api.hpp"
 #include "output/router.hpp"
+#include "output/statistics.hpp"
 
 asm(".pushsection .rodata\n"
     "devprint_bridge_source: .incbin \"" DEVPRINT_BRIDGE_SOURCE
@@ -82,6 +83,40 @@ object* route(object* /*module*/, object* arguments) {
   return py().Py_BuildValue("");
 }
 
+object* configure(object* /*module*/, object* arguments) {
+  object* given = nullptr;
+  std::string_view packed;
+  if (py().PyArg_ParseTuple(arguments, "O", &given) == 0 || !from_bytes(given, packed))
+    return nullptr;
+  std::string problem;
+  // The pipeline may be blocked on a pipe that a Python thread reads.
+  void* const thread = py().PyEval_SaveThread();
+  try {
+    const auto next_word = [&] {
+      const std::string_view word = packed.substr(0, packed.find('\0'));
+      packed.remove_prefix(std::min(word.size() + 1, packed.size()));
+      return word;
+    };
+    std::map<std::string, std::string> values;
+    while (!packed.empty()) {
+      std::string& value = values[std::string(next_word())];
+      value = next_word();
+    }
+    override_options(values);
+    process_local<pipeline>().configure(current_options());
+  } catch (const std::exception& error) {
+    problem = error.what();
+  }
+  py().PyEval_RestoreThread(thread);
+  return to_bytes(problem);
+}
+
+object* report(object* /*module*/, object* /*arguments*/) {
+  std::string text;
+  guarded([&] { text = process_local<statistics>().report(); });
+  return to_bytes(text);
+}
+
 object* confirm(object* /*module*/, object* /*arguments*/) {
   process_local<router>().confirm();
   return py().Py_BuildValue("");
@@ -118,7 +153,7 @@ bool load_bridge() {
   static std::array methods = {method{"take", take},         method{"confirm", confirm},
                                method{"progress", progress}, method{"route", route},
                                method{"wait", wait},         method{"close", close},
-                               method{"split", split},       method{nullptr, nullptr}};
+                               method{"split", split},       method{"configure", configure}, method{"report", report}, method{nullptr, nullptr}};
   object* const native = py().PyImport_AddModule("_devprint_native");
   if (native == nullptr || py().PyModule_AddFunctions(native, methods.data()) != 0) return false;
   object* const code = py().Py_CompileString(devprint_bridge_source, "<devprint>", file_input);
