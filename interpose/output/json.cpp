@@ -7,6 +7,8 @@
 #include <cstring>
 #include <span>
 
+#include "output/put.hpp"
+
 namespace devprint {
 namespace {
 
@@ -101,6 +103,13 @@ void append_json_tail(text_buffer& to, const line& from) {
   }
   if (from.count != 1) fmt::format_to(fmt::appender(to), R"("count":{},)", from.count);
   if (!from.ended) append(to, R"("newline":false,)");
+  constexpr std::string_view before = R"("text":")";
+  constexpr std::string_view after = "\"}\n";
+  if (count_plain(from.text) == from.text.size()) {
+    char* const start = extend(to, before.size() + from.text.size() + after.size());
+    put(put(put(start, before), from.text), after);
+    return;
+  }
   append(to, R"("text":)");
   if (!append_json_string(to, from.text)) {
     const std::span bytes(reinterpret_cast<const unsigned char*>(from.text.data()),

@@ -1,6 +1,7 @@
 #include "output/line_writer.hpp"
 
 #include "output/json.hpp"
+#include "output/put.hpp"
 
 namespace devprint {
 namespace {
@@ -55,7 +56,7 @@ void line_writer::spell(const line& next) {
     append_json_tail(text_, next);
   } else {
     if (!next.continued) head_.append_to(text_, next.from);
-    append(text_, next.text);
+    put(extend(text_, next.text.size()), next.text);
     if (next.count != 1) fmt::format_to(fmt::appender(text_), " [x{}]", next.count);
     if (next.ended) text_.push_back('\n');
   }

@@ -5,15 +5,37 @@
 #include <charconv>
 
 #include "output/json.hpp"
+#include "output/put.hpp"
 
 namespace devprint {
 namespace {
 
 using field = pattern::field;
 
-void append_number(text_buffer& to, int64_t number) {
-  const fmt::format_int digits(number);
-  append(to, {digits.data(), digits.size()});
+using style = stamp::style;
+
+constexpr size_t most_digits = 10;
+constexpr size_t longest_coordinates = 3 * most_digits + 4;
+
+std::string_view unknown(style spelling) {
+  constexpr std::array<std::string_view, 3> by_style = {"?", "unknown", "null"};
+  return by_style[static_cast<size_t>(spelling)];
+}
+
+char* put_number(char* to, uint32_t number) {
+  if (number >= 10) return std::to_chars(to, to + most_digits, number).ptr;
+  *to = static_cast<char>('0' + number);
+  return to + 1;
+}
+
+char* put_coordinates(char* to, const origin::coordinates& place, size_t axis, style spelling) {
+  if (axis != pattern::all_axes) return put_number(to, place[axis]);
+  if (spelling == style::json) *to++ = '[';
+  to = put_number(to, place[0]);
+  to = put_number(put(to, ","), place[1]);
+  to = put_number(put(to, ","), place[2]);
+  if (spelling == style::json) *to++ = ']';
+  return to;
 }
 
 }  // namespace
@@ -47,14 +69,39 @@ void stamp::read_clock() {
 void stamp::append_to(text_buffer& to, const origin& from) {
   if (is_stale_ || from.block != rendered_for_.block || from.device != rendered_for_.device)
     render_all_but_thread(from);
+  char* end = extend(to, rendered_.size() + holes_.size() * longest_coordinates);
   size_t done = 0;
   for (const hole& each : holes_) {
-    append(to, {rendered_.data() + done, each.offset - done});
+    end = put(end, {rendered_.data() + done, each.offset - done});
     done = each.offset;
-    from.has_thread() ? append_coordinates(to, from.thread_coordinates(), each.axis)
-                      : append_unknown(to);
+    end = from.has_thread() ? put_coordinates(end, from.thread_coordinates(), each.axis, style_)
+                            : put(end, unknown(style_));
   }
-  append(to, {rendered_.data() + done, rendered_.size() - done});
+  end = put(end, {rendered_.data() + done, rendered_.size() - done});
+  to.resize(static_cast<size_t>(end - to.data()));
+}
+
+std::string_view stamp::spell(const pattern::part& part, const origin& from,
+                              std::span<char> scratch) const {
+  char* const start = scratch.data();
+  switch (part.what) {
+    case field::rank:
+      return {start, put_number(start, process_.rank)};
+    case field::host:
+      return process_.host;
+    case field::pid:
+      return {start, put_number(start, static_cast<uint32_t>(process_.pid))};
+    case field::time:
+      return time_;
+    case field::device:
+      if (from.device == origin::unknown) return unknown(style_);
+      return {start, put_number(start, static_cast<uint32_t>(from.device))};
+    case field::block:
+      if (!from.has_block()) return unknown(style_);
+      return {start, put_coordinates(start, from.block_coordinates(), part.axis, style_)};
+    default:
+      return {};
+  }
 }
 
 void stamp::render_all_but_thread(const origin& from) {
@@ -62,55 +109,12 @@ void stamp::render_all_but_thread(const origin& from) {
   rendered_for_ = from;
   rendered_.clear();
   holes_.clear();
+  std::array<char, longest_coordinates> scratch{};
   for (const pattern::part& part : form_.parts()) {
     append(rendered_, part.before);
-    switch (part.what) {
-      case field::rank:
-        append_number(rendered_, process_.rank);
-        break;
-      case field::host:
-        append(rendered_, process_.host);
-        break;
-      case field::pid:
-        append_number(rendered_, process_.pid);
-        break;
-      case field::time:
-        append(rendered_, time_);
-        break;
-      case field::device:
-        from.device != origin::unknown ? append_number(rendered_, from.device)
-                                       : append_unknown(rendered_);
-        break;
-      case field::block:
-        from.has_block() ? append_coordinates(rendered_, from.block_coordinates(), part.axis)
-                         : append_unknown(rendered_);
-        break;
-      case field::thread:
-        holes_.push_back({rendered_.size(), part.axis});
-        break;
-      case field::none:
-        break;
-    }
+    append(rendered_, spell(part, from, scratch));
+    if (part.what == field::thread) holes_.push_back({rendered_.size(), part.axis});
   }
-}
-
-void stamp::append_unknown(text_buffer& to) const {
-  constexpr std::array<std::string_view, 3> by_style = {"?", "unknown", "null"};
-  append(to, by_style[static_cast<size_t>(style_)]);
-}
-
-void stamp::append_coordinates(text_buffer& to, const origin::coordinates& place,
-                               size_t axis) const {
-  if (axis != pattern::all_axes) return append_number(to, place[axis]);
-  constexpr size_t most_digits = 10;
-  char* end = extend(to, 3 * most_digits + 4);
-  if (style_ == style::json) *end++ = '[';
-  for (const uint32_t each : place) {
-    end = std::to_chars(end, end + most_digits, each).ptr;
-    *end++ = ',';
-  }
-  end[-1] = ']';
-  to.resize(static_cast<size_t>(end - to.data()) - (style_ == style::json ? 0 : 1));
 }
 
 }  // namespace devprint

@@ -31,8 +31,7 @@ class stamp {
   };
 
   void render_all_but_thread(const origin& from);
-  void append_unknown(text_buffer& to) const;
-  void append_coordinates(text_buffer& to, const origin::coordinates& place, size_t axis) const;
+  [[nodiscard]] std::string_view spell(const pattern::part& part, const origin& from, std::span<char> scratch) const;
 
   pattern form_;
   style style_;
