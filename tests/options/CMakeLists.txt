@@ -1,4 +1,5 @@
-devprint_unit_tests(options_tests devprint_output line_splitter_test.cpp)
+devprint_unit_tests(options_tests devprint_output
+  descriptor_test.cpp line_splitter_test.cpp parsing_test.cpp presenter_test.cpp)
 
 add_executable(pipeline_flood ../bench/pipeline_flood.cpp)
 target_link_libraries(pipeline_flood PRIVATE devprint_output)

@@ -118,3 +118,12 @@ def test_preload_from_a_kernelspecs_env(env):
     with start_notebook(env | {"LD_PRELOAD": str(BUILD / "lib/libdevprint.so")}, False) as notebook:
         assert notebook.run(SETUP + "gpu.flood('x', 1); print('b')") == lines("x", 1) + "b\n"
         assert notebook.run("%load_ext devprint\ngpu.flood('y', 1)") == lines("y", 1)
+
+
+def test_options_apply_from_the_cell_that_sets_them(notebook):
+    assert notebook.run("gpu.printf('a\\n'); gpu.sync();") == "a\n"
+    assert notebook.run("import devprint; devprint.configure(prefix='> ', dedupe=True)") == ""
+    assert notebook.run("gpu.printf('a\\na\\n'); gpu.sync(); print('host')") == "> a [x2]\nhost\n"
+    texts = notebook.outputs("with devprint.configure(max_lines=1): gpu.flood('x', 5)")
+    assert texts["stdout"] == "> dev x tid 0\n"
+    assert texts["stderr"].endswith("devprint: --max-lines held back 4 lines\n")
