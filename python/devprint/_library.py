@@ -24,7 +24,7 @@ class Library:
         path = None if self.preloaded else str(TREE / "lib/libdevprint.so")
         start = ctypes.PyDLL(path).devprint_python_start
         start.restype = ctypes.c_char_p
-        missed = start(ctypes.c_bool(self.preloaded))
+        missed = start()
         if missed is None:
             raise RuntimeError("devprint's core library did not load; the reason is on stderr")
         if missed:
@@ -32,6 +32,9 @@ class Library:
         self.bridge: Any = sys.modules["_devprint_bridge"]
         self.native: Any = sys.modules["_devprint_native"]
         self._flush = ctypes.CDLL(path).devprint_python_flush
+        find_api = ctypes.CDLL(path).devprint_api_v1
+        find_api.restype = ctypes.c_void_p
+        self.api_address: int = find_api()
 
     def flush(self, wait: bool = False) -> None:
         """Delivers the text that has arrived, after waiting for printing kernels if asked to."""

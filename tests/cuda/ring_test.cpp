@@ -3,6 +3,8 @@
 #include <sstream>
 
 #include "cuda/ring/drain.hpp"
+#include "output/process_local.hpp"
+#include "output/statistics.hpp"
 #include "support/catch.hpp"
 #include "support/cpu_warp.hpp"
 
@@ -94,6 +96,7 @@ TEST_CASE("a blocked sink stalls the writers, and then every line arrives once")
   constexpr unsigned warps = 6;
   constexpr unsigned lines = 8000;
   const std::string filler(1000, 'x');
+  override_options({{"stats", "on"}});
   rig gpu;
   gpu.workers.attach(gpu.ring);
   {
@@ -121,6 +124,7 @@ TEST_CASE("a blocked sink stalls the writers, and then every line arrives once")
        text >> warp >> line >> rest && line == next.at(warp) && rest == filler.substr(line % 100);)
     ++next[warp];
   CHECK(next == std::vector(warps, lines));
+  CHECK(process_local<statistics>().report().find(" 0 stalls") == std::string::npos);
 }
 
 TEST_CASE("text arrives with no sync") {
