@@ -19,6 +19,7 @@
 #include "hooks/tap.hpp"
 #include "host/libc_format.hpp"
 #include "output/notice.hpp"
+#include "output/pipeline.hpp"
 
 namespace devprint::hip {
 namespace {
@@ -192,6 +193,7 @@ void write_fragments(launch_state tagged) {
   process_local<tagged_messages>().settle(tagged);
   process_local<rocm_buffers>().pass_abandoned(this_call.buffer);
   tap_of<rocm>().flush();
+  process_local<pipeline>().release();
 }
 
 }  // namespace devprint::hip

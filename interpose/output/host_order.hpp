@@ -22,13 +22,15 @@ inline void before_launch() {
 // After the wait named `symbol`, once its text has gone through the pipeline: hands Python and the
 // program's callbacks their parts.
 inline void after_wait(std::string_view symbol) {
-  process_local<pipeline>().release();
-  const bool has_text = process_local<router>().has_waiting_text();
-  if (!has_text && !callback_queue::is_any_started()) return;
-  // Memory pools query and free under a lock that the GIL's holder may be waiting for.
   const auto has = [&](std::string_view word) {
     return symbol.find(word) != std::string_view::npos;
   };
+  // A loop that polls would leave --dedupe nothing to fold.
+  pipeline& output = process_local<pipeline>();
+  if (output.holds_lines() && !has("Query") && !has("Async")) guarded([&] { output.release(); });
+  const bool has_text = process_local<router>().has_waiting_text();
+  if (!has_text && !callback_queue::is_any_started()) return;
+  // Memory pools query and free under a lock that the GIL's holder may be waiting for.
   const bool may_hold_lock = has("Query") || has("Free");
   if (has_text && (!may_hold_lock || python::holds_gil())) python::deliver();
   // A callback may be Python's.
