@@ -1,5 +1,6 @@
 // The ring protocol from end to end: the device's writer on CPU threads, the reader and the drain.
 
+#include <cstring>
 #include <sstream>
 
 #include "cuda/ring/drain.hpp"
@@ -173,6 +174,32 @@ TEST_CASE("a packet that is never committed closes the ring, so that no writer h
   const size_t delivered = gpu.caught_up().size() / (line.size() + 1);
   CHECK(gpu.ring->dropped() > 0);
   CHECK(delivered + gpu.ring->dropped() == calls);
+}
+
+TEST_CASE("a full ring that is wiped is closed, so that no writer hangs") {
+  rig gpu;
+  const std::string line(60000, 'x');
+  while (gpu.state.head + line.size() < wire::ring_bytes) gpu.print("%s\n", line.c_str());
+  std::memset(&gpu.ring->memory(), GENERATE(0x00, 0x25, 0xA5), sizeof(wire::ring));
+  {
+    const std::jthread waiting([&] { gpu.print("%s\n", line.c_str()); });
+    std::this_thread::sleep_for(20ms);
+    gpu.workers.attach(gpu.ring);
+  }
+  while (!gpu.workers.inspect([&] { return gpu.ring->is_closed(); })) std::this_thread::yield();
+  CHECK(gpu.ring->dropped() <= 1);
+}
+
+TEST_CASE("a limit that a profiler has put back is raised again") {
+  rig gpu;
+  const std::string line(60000, 'x');
+  gpu.print("%s\n", line.c_str());
+  gpu.caught_up();
+  while (gpu.state.head + line.size() < wire::ring_bytes) cpu_warp::fetch_add(gpu.state.head, 64);
+  gpu.ring->memory().limit = wire::ring_bytes;
+  gpu.workers.attach(gpu.ring);
+  gpu.print("%s\n", line.c_str());
+  CHECK(gpu.ring->dropped() == 0);
 }
 
 }  // namespace

@@ -212,6 +212,7 @@ void drain::expect_records() {
 void drain::watch_for_stalls(duration elapsed) {
   for (watched_ring& each : rings_) {
     ring_reader& ring = *each.ring;
+    ring.publish_limit();
     const bool stuck = ring.cursor() == each.cursor && !ring.has_packet() && ring.next_packet();
     each.cursor = ring.cursor();
     each.stuck_for = stuck ? each.stuck_for + elapsed : duration{};

@@ -133,8 +133,18 @@ void ring_reader::count_grid(const wire::packet_header& header) {
 
 void ring_reader::release(const claim& taken) {
   released_ = taken.end;
-  if (!closed_)
-    std::atomic_ref(ring_->limit).store(released_ + wire::ring_bytes, std::memory_order_release);
+  publish_limit();
+}
+
+// Only the host writes the limit, so it shows a stray write that has left no packet to go by. An
+// earlier limit is no damage: a profiler restores memory to replay a kernel.
+void ring_reader::publish_limit() {
+  const wire::u64 limit = closed_ ? wire::closed : released_ + wire::ring_bytes;
+  const wire::u64 found = std::atomic_ref(ring_->limit).exchange(limit, std::memory_order_release);
+  if (closed_ || (found >= wire::ring_bytes && found <= limit)) return;
+  notice("the print buffer was overwritten; its context's further output is dropped");
+  std::atomic_ref(ring_->dropped).store(0, std::memory_order_relaxed);
+  close();
 }
 
 std::optional<wire::u64> ring_reader::next_packet() const {

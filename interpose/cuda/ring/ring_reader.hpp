@@ -50,6 +50,8 @@ class ring_reader {
                                                  std::vector<wire::u64>& scratch) const;
   // Claims are released in the order they were taken.
   void release(const claim& taken);
+  // Tells writers again how much room they have. Closes the ring if that word was overwritten.
+  void publish_limit();
 
   [[nodiscard]] wire::u64 cursor() const { return cursor_; }
   [[nodiscard]] wire::u64 released() const { return released_; }

@@ -32,7 +32,8 @@ DEVPRINT_DEVICE bool wait_for_room(wire::device_state& state, wire::u64 begin, w
     // the bus; all others watch the copy.
     if (begin <= limit) {
       const wire::u64 fresh = Warp::load(state.host->limit);
-      if (fresh != limit) {
+      // A lower one was overwritten. With that as the copy, no writer would ever look again.
+      if (fresh > limit) {
         Warp::store(state.limit, fresh);
         continue;
       }
