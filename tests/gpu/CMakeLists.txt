@@ -40,6 +40,7 @@ gpu_file(plain.fatbin programs/module.cu -fatbin ${both} -no-compress)
 gpu_file(lz4.fatbin programs/module.cu -fatbin ${both} -Xfatbin=-compress-all -compress-mode=speed)
 gpu_file(zstd.fatbin programs/module.cu -fatbin ${both} -Xfatbin=-compress-all)
 gpu_file(silent.fatbin programs/module.cu -fatbin ${both} -Xfatbin=-compress-all -DSILENT)
+include(harmless.cmake)
 add_custom_target(gpu_files ALL DEPENDS ${files})
 
 # Linked against the stand-in driver; a real libcuda.so.1 takes its place on a GPU machine.
