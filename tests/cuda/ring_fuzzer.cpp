@@ -1,4 +1,6 @@
 // Any bytes as the contents of a ring, with a valid stamp wherever a packet could begin.
+#include <algorithm>
+
 #include "cuda/ring/batch_renderer.hpp"
 #include "output/assembler.hpp"
 #include "support/fuzz.hpp"
@@ -8,11 +10,16 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view input = test::as_text(data, size);
   if (size > 4096 || test::may_print_much(input)) return -1;
   cuda::ring_reader ring(1);
-  input.copy(reinterpret_cast<char*>(ring.memory().words), size);
-  for (wire::u64 position = 0; position < size; position += wire::packet_alignment) {
-    ring.memory().words[wire::word_index(position)] = position ^ ring.initial_state().key;
-    ring.memory().marks[wire::page_index(position)] = wire::page_mark(position);
-  }
+  const auto place = [&](std::string_view bytes, wire::u64 begin) {
+    bytes.copy(reinterpret_cast<char*>(ring.memory().words) + begin, bytes.size());
+    for (wire::u64 at = begin; at < begin + bytes.size(); at += wire::packet_alignment) {
+      ring.memory().words[wire::word_index(at)] = at ^ ring.initial_state().key;
+      ring.memory().marks[wire::page_index(at)] = wire::page_mark(at);
+    }
+  };
+  // What follows the first header also lies where a long batch's second packet would.
+  place(input, 0);
+  place(input.substr(std::min<size_t>(size, wire::packet_alignment)), wire::max_packet_bytes);
 
   size_t unwritten = 0;
   assembler lines([&](std::string_view text) { unwritten -= text.size(); });
@@ -23,7 +30,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     records.clear();
   };
   cuda::batch_renderer renderer;
-  for (cuda::claim taken; ring.take(taken); ring.release(taken)) {
+  for (cuda::claim taken; ring.skip_to_next_packet() && ring.take(taken); ring.release(taken)) {
     renderer.render(ring, taken, records, pass_on);
     pass_on();
   }
