@@ -161,10 +161,10 @@ void tap_formatter() {
   // By name, as the function that we wrap may be a profiler's, or chipStar's, which has no
   // formatter.
   for (const auto& library : libraries_named("libamdhip64"))
-    redirect_imports(library.address, redirects);
+    redirect_imports(library, redirects);
   // A memory fault aborts from the layer below.
   for (const auto& library : libraries_named("libhsa-runtime64"))
-    redirect_imports(library.address, std::span(redirects).first(1));
+    redirect_imports(library, std::span(redirects).first(1));
 
   // A forked child has new buffers.
   [[maybe_unused]] static const int watching =

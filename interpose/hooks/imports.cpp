@@ -12,8 +12,11 @@
 namespace devprint {
 namespace {
 
-struct library {
-  uintptr_t base = 0;
+// A library's ELF tables, as they lie in memory.
+struct image {
+  explicit image(const loaded_library& object) : base(object.base), segments(object.segments) {}
+
+  uintptr_t base;
   std::span<const Elf64_Phdr> segments;
 
   [[nodiscard]] const Elf64_Phdr* segment_at(uintptr_t address, Elf64_Word type) const {
@@ -55,27 +58,31 @@ struct library {
   }
 };
 
-library library_at(const void* address) {
+// `wanted` runs under the loader's lock, so it may read an object that another thread is closing.
+template <class Predicate>
+std::vector<loaded_library> libraries_where(Predicate wanted) {
   struct search {
-    uintptr_t address;
-    library found;
-  } state{reinterpret_cast<uintptr_t>(address), {}};
+    Predicate& wanted;
+    std::vector<loaded_library> found;
+  } state{wanted, {}};
   dl_iterate_phdr(
       [](dl_phdr_info* object, size_t /*size*/, void* data) {
-        auto& wanted = *static_cast<search*>(data);
-        const library candidate{object->dlpi_addr, {object->dlpi_phdr, object->dlpi_phnum}};
-        if (candidate.segment_at(wanted.address, PT_LOAD) == nullptr) return 0;
-        wanted.found = candidate;
-        return 1;
+        auto& self = *static_cast<search*>(data);
+        loaded_library each{object->dlpi_name,
+                            object->dlpi_phdr,
+                            object->dlpi_addr,
+                            {object->dlpi_phdr, object->dlpi_phnum}};
+        if (self.wanted(each)) self.found.push_back(std::move(each));
+        return 0;
       },
       &state);
-  return state.found;
+  return std::move(state.found);
 }
 
 }  // namespace
 
-size_t redirect_imports(const void* address, std::span<const import_redirect> redirects) {
-  const library target = library_at(address);
+size_t redirect_imports(const loaded_library& object, std::span<const import_redirect> redirects) {
+  const image target(object);
   const auto* symbols = std::bit_cast<const Elf64_Sym*>(target.dynamic(DT_SYMTAB));
   const auto* names = std::bit_cast<const char*>(target.dynamic(DT_STRTAB));
   size_t count = 0;
@@ -94,20 +101,15 @@ size_t redirect_imports(const void* address, std::span<const import_redirect> re
   return count;
 }
 
+size_t redirect_imports(const void* address, std::span<const import_redirect> redirects) {
+  const auto found = libraries_where([&](const loaded_library& each) {
+    return image(each).segment_at(reinterpret_cast<uintptr_t>(address), PT_LOAD) != nullptr;
+  });
+  return found.empty() ? 0 : redirect_imports(found.front(), redirects);
+}
+
 std::vector<loaded_library> libraries_named(std::string_view prefix) {
-  std::vector<loaded_library> all;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t /*size*/, void* found) {
-        static_cast<std::vector<loaded_library>*>(found)->push_back(
-            {object->dlpi_name,
-             object->dlpi_phdr,
-             object->dlpi_addr,
-             {object->dlpi_phdr, object->dlpi_phnum}});
-        return 0;
-      },
-      &all);
-  std::erase_if(all, [&](const loaded_library& each) { return !each.is_named(prefix); });
-  return all;
+  return libraries_where([&](const loaded_library& each) { return each.is_named(prefix); });
 }
 
 }  // namespace devprint

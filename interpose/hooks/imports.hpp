@@ -21,10 +21,6 @@ import_redirect redirect(std::string_view symbol, Function* replacement) {
   return {symbol, reinterpret_cast<void*>(replacement)};
 }
 
-// Rewrites the global offset table of the library that contains `address`. Doing so again is
-// harmless. Returns the number of its imports that are in `redirects`.
-size_t redirect_imports(const void* address, std::span<const import_redirect> redirects);
-
 struct loaded_library {
   std::string path;     // empty for the program
   const void* address;  // within it
@@ -39,5 +35,12 @@ struct loaded_library {
 
 // With no prefix, everything that is loaded.
 std::vector<loaded_library> libraries_named(std::string_view prefix = {});
+
+// Rewrites a library's global offset table. Doing so again is harmless. Returns the number of its
+// imports that are in `redirects`.
+size_t redirect_imports(const loaded_library& object, std::span<const import_redirect> redirects);
+
+// The same for the library that contains `address`.
+size_t redirect_imports(const void* address, std::span<const import_redirect> redirects);
 
 }  // namespace devprint

@@ -122,7 +122,7 @@ void redirect_new_objects(bool with_stored_addresses) {
   for (const loaded_library& object : objects) {
     if (object.is_named("libdevprint") || (!has_new_runtime && done.has_done(object))) continue;
     if (const auto handle = hold(object); handle != nullptr && !is_runtime(object)) {
-      redirect_imports(object.address, changes.imports);
+      redirect_imports(object, changes.imports);
       if (with_stored_addresses) replace_stored_addresses(object, changes.wrappers);
     }
     done.set_done(object);
