@@ -5,9 +5,11 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <string_view>
 
 #include "hooks/core.hpp"
 #include "hooks/entry_points.hpp"
@@ -140,8 +142,21 @@ void* find_and_wrap(void* handle, const char* symbol) {
   return found;
 }
 
-// For a program that calls through a weak reference with no runtime loaded.
-int not_initialized() { return 3; }  // in CUDA and in HIP
+template <intptr_t Result>
+intptr_t fail() {
+  return Result;
+}
+
+// What stands in for a function that a program calls through a weak reference, with no runtime.
+auto failure_of(std::string_view symbol) -> intptr_t (*)() {
+  constexpr int not_initialized = 3;  // in CUDA and in HIP
+  constexpr int invalid_platform = -32;
+  if (!symbol.starts_with("cl")) return fail<not_initialized>;
+  const bool returns_pointer =
+      symbol.starts_with("clCreateProgram") || symbol.starts_with("clEnqueueMap") ||
+      symbol == "clLinkProgram" || symbol == "clCreateKernel" || symbol == "clCloneKernel";
+  return returns_pointer ? fail<0> : fail<invalid_platform>;
+}
 
 }  // namespace
 }  // namespace devprint
@@ -149,7 +164,7 @@ int not_initialized() { return 3; }  // in CUDA and in HIP
 void* devprint_bind(devprint::entry_point* entry) {
   void* const real = devprint::find_provider(entry->symbol);
   void* const target = real != nullptr ? devprint::wrap(entry->symbol, real)
-                                       : reinterpret_cast<void*>(devprint::not_initialized);
+                                       : reinterpret_cast<void*>(devprint::failure_of(entry->symbol));
   if (real != nullptr) __atomic_store_n(&entry->target, target, __ATOMIC_RELEASE);
   devprint::clear_dlerror();
   return target;
