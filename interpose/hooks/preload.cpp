@@ -126,12 +126,23 @@ bool is_hooked(const char* symbol) {
   return false;
 }
 
+// Where the program's look-ups go: to a later preload's dlsym, if there is one, or else to libc's.
+dlsym_function next_dlsym() {
+  static void* cached = nullptr;
+  void* found = __atomic_load_n(&cached, __ATOMIC_RELAXED);
+  if (found == nullptr) {
+    found = real_dlsym()(RTLD_NEXT, "dlsym");
+    __atomic_store_n(&cached, found, __ATOMIC_RELAXED);
+  }
+  return reinterpret_cast<dlsym_function>(found);
+}
+
 void* find_nothing(void* /*handle*/, const char* symbol) {
   return real_dlsym()(RTLD_NEXT, symbol);  // fails, and so sets dlerror
 }
 
 void* find_and_wrap(void* handle, const char* symbol) {
-  void* found = real_dlsym()(handle, symbol);
+  void* found = next_dlsym()(handle, symbol);
   if (found == nullptr) return nullptr;
   if (!is_ours(found)) {
     found = wrap(symbol, found);
@@ -173,11 +184,11 @@ void* devprint_bind(devprint::entry_point* entry) {
 devprint::dlsym_function devprint_choose_dlsym(void* handle, const char* symbol) {
   const auto catch_up = __atomic_load_n(&devprint::redirect_new_libraries, __ATOMIC_ACQUIRE);
   if (catch_up != nullptr) catch_up();
-  if (!devprint::is_hooked(symbol)) return devprint::real_dlsym();
+  if (!devprint::is_hooked(symbol)) return devprint::next_dlsym();
   if (handle != RTLD_DEFAULT && handle != RTLD_NEXT) return devprint::find_and_wrap;
-  if (catch_up != nullptr) return devprint::real_dlsym();
+  if (catch_up != nullptr) return devprint::next_dlsym();
   // These find our export by themselves, which must not look like a GPU where there is none.
-  return devprint::find_provider(symbol) != nullptr ? devprint::real_dlsym()
+  return devprint::find_provider(symbol) != nullptr ? devprint::next_dlsym()
                                                     : devprint::find_nothing;
 }
 
