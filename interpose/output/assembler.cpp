@@ -244,6 +244,7 @@ void assembler::give_up(uint64_t stale, uint64_t overdue) {
 void assembler::relieve_memory() {
   const size_t enough = memory_cap_ - memory_cap_ / 4;
   sweep([](block&) { return launch_state::unknown; }, 0);
+  if (held_lines_ == 1) return show_lone_line();  // packing it would take several copies
   if (memory() - written_bytes_ > enough && choose_lines_to_join()) compact();
   while (holds_lines() && memory() - written_bytes_ > enough) {
     give_up(
