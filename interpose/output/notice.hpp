@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <exception>
+#include <new>
 #include <string_view>
 
 namespace devprint {
@@ -18,6 +19,8 @@ void notice(fmt::format_string<Args...> format, Args&&... args) {
   notice_text(fmt::format(format, std::forward<Args>(args)...));
 }
 
+inline void notice_out_of_memory() { notice_text("out of memory; some output may be lost"); }
+
 // Runs work on behalf of the host program, which must see neither an exception nor a changed errno.
 // Not noexcept: thread cancellation unwinds through here.
 template <class Work>
@@ -25,6 +28,8 @@ void guarded(Work&& work) {
   const int saved = errno;
   try {
     std::forward<Work>(work)();
+  } catch (const std::bad_alloc&) {
+    notice_out_of_memory();
   } catch (const std::exception& error) {
     notice_text(error.what());
   }

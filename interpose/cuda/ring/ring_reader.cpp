@@ -104,7 +104,12 @@ bool ring_reader::take(claim& taken) {
 bool ring_reader::gather(const wire::packet_header& header) {
   if (header.first_word != gathered_.size()) gathered_.clear();  // a fault cut the last one short
   if (header.first_word != gathered_.size()) return false;
-  copy_payload(cursor_, wire::payload_words(header.batch_words, header.first_word), gathered_);
+  try {
+    copy_payload(cursor_, wire::payload_words(header.batch_words, header.first_word), gathered_);
+  } catch (const std::bad_alloc&) {
+    gathered_ = std::vector<wire::u64>();  // so its other packets are passed over
+    notice_out_of_memory();
+  }
   return gathered_.size() == header.batch_words;
 }
 
