@@ -83,7 +83,8 @@ class stock_compilation {
 std::string read_module(const char* path) {
   std::error_code error;
   const auto size = std::filesystem::file_size(path, error);
-  if (error || size > max_module_bytes) return {};
+  if (error) return {};
+  require_module_size(size);
   std::string bytes(size, '\0');
   return std::ifstream(path, std::ios::binary)
                  .read(bytes.data(), static_cast<std::streamsize>(size))
@@ -91,7 +92,7 @@ std::string read_module(const char* path) {
              : std::string();
 }
 
-graft_result graft(const load_request& request) {
+graft_result graft(const load_request& request) try {
   const std::vector<CUdevice> devices = devices_for(request);
   if (devices.empty() || (request.image == nullptr && request.path == nullptr)) return {};
   const std::string file = request.path != nullptr ? read_module(request.path) : std::string();
@@ -106,6 +107,10 @@ graft_result graft(const load_request& request) {
   std::ranges::transform(devices, std::back_inserter(target.architectures), architecture_of);
   return request.path != nullptr ? graft_module(std::string_view(file), target)
                                  : graft_module(request.image, target);
+} catch (const refusal& reason) {
+  return {outcome::refused, reason.what(), {}};
+} catch (const std::bad_alloc&) {
+  return {outcome::refused, "there was too little memory to graft it", {}};
 }
 
 // A library is compiled on first use, too late to go back. Counting its kernels compiles it now,

@@ -154,6 +154,22 @@ TEST_CASE("refusals give their reason") {
   CHECK(reason(huge, target_for(90)) == "it is larger than 1 GiB");
 }
 
+TEST_CASE("a cubin in memory is not read where its headers point past the limit") {
+  std::string image = module_file("module.cubin");
+  auto header = read_at<Elf64_Ehdr>(image, 0);
+  auto first = read_at<Elf64_Shdr>(image, header.e_shoff);
+  const size_t table = header.e_shoff;
+  SECTION("by the table's place") { header.e_shoff = max_module_bytes; }
+  SECTION("by a count whose size wraps") {
+    header.e_shnum = 0;
+    first.sh_size = size_t{1} << 58;
+  }
+  write_at(image, 0, header);
+  write_at(image, table, first);
+  CHECK(graft_module(static_cast<const void*>(image.data()), target_for(90)).reason ==
+        "it is larger than 1 GiB");
+}
+
 TEST_CASE("in a fatbin, only the code that the driver would choose is grafted") {
   const std::string original = module_file(GENERATE("plain.fatbin", "lz4.fatbin", "zstd.fatbin"));
   graft_target target = target_for(GENERATE(90U, 86U));

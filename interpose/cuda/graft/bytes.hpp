@@ -19,6 +19,10 @@ class refusal : public std::runtime_error {
 // The limit on one module, and on each of its parts once decompressed.
 constexpr size_t max_module_bytes = size_t{1} << 30;
 
+inline void require_module_size(size_t size) {
+  if (size > max_module_bytes) throw refusal("it is larger than 1 GiB");
+}
+
 inline std::string_view slice(std::string_view bytes, size_t offset, size_t size) {
   if (offset > bytes.size() || size > bytes.size() - offset) throw refusal("it is truncated");
   return bytes.substr(offset, size);

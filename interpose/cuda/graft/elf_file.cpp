@@ -35,10 +35,13 @@ size_t elf_size(const void* image) {
     throw refusal("it is not a 64-bit cubin");
   size_t size = sizeof header;
   const auto include = [&](size_t offset, size_t length) {
-    size = std::max(size, offset + slice(bytes, offset, length).size());
+    require_module_size(std::max({offset, length, offset + length}));  // the sum may wrap
+    size = std::max(size, offset + length);
   };
+  include(header.e_shoff, sizeof(Elf64_Shdr));
   const size_t count =
       header.e_shnum != 0 ? header.e_shnum : read_at<Elf64_Shdr>(bytes, header.e_shoff).sh_size;
+  require_module_size(count);
   include(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
   include(header.e_shoff, count * sizeof(Elf64_Shdr));
   for (size_t index = 0; index < count; ++index) {

@@ -58,7 +58,7 @@ size_t decompress_lz4(std::string_view packed, std::string& code) {
 }
 
 std::string decompress(const entry_header& header, std::string_view payload, size_t limit) {
-  if (header.unpacked_size > max_module_bytes) throw refusal("it is larger than 1 GiB");
+  require_module_size(header.unpacked_size);
   std::string code(std::min(header.unpacked_size, limit), '\0');
   const auto unpack = (header.flags & zstd_flag) != 0 ? decompress_zstd : decompress_lz4;
   const size_t size = unpack(slice(payload, 0, header.compressed_size), code);
@@ -90,7 +90,7 @@ std::string fatbin_entry::unpack_start(size_t limit) const {
 size_t fatbin_size(const void* fatbin) {
   const auto header =
       read_at<file_header>({static_cast<const char*>(fatbin), sizeof(file_header)}, 0);
-  if (header.entries_size > max_module_bytes) throw refusal("it is larger than 1 GiB");
+  require_module_size(header.entries_size);
   return header.header_size + header.entries_size;
 }
 

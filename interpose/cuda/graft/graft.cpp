@@ -92,6 +92,7 @@ replacement replace_fatbin(std::string_view fatbin, const graft_target& target) 
 }
 
 replacement replace_image(std::string_view image, const graft_target& target) {
+  require_module_size(image.size());
   if (image.starts_with(bytes_of(fatbin_magic))) return replace_fatbin(image, target);
   if (image.starts_with(ELFMAG)) return replace_cubin(image, target);
   return replace_ptx(image.substr(0, image.find('\0')), target);
