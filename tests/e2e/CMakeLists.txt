@@ -1,4 +1,18 @@
-# Another preload, which wraps functions by RTLD_NEXT and by a handle.
-add_library(other_preload MODULE other_preload.cpp)
-target_link_libraries(other_preload PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(other_preload PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/e2e")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/e2e")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/e2e")
+link_libraries(${CMAKE_DL_LIBS} Threads::Threads)
+
+foreach(name other_preload malloc_preload dlsym_preload lookups)
+  add_library(${name} MODULE programs/${name}.cpp)
+endforeach()
+add_executable(children programs/children.cpp)
+
+if(DEVPRINT_WITH_OPENCL)
+  add_executable(weak_opencl programs/weak_opencl.cpp)
+  target_include_directories(weak_opencl PRIVATE "${PROJECT_SOURCE_DIR}/interpose")
+  target_link_libraries(weak_opencl PRIVATE devprint_opencl_headers)
+endif()
+if(DEVPRINT_WITH_CUDA)
+  add_executable(long_text programs/long_text.cpp)
+  target_link_libraries(long_text PRIVATE devprint_cuda)
+endif()

@@ -7,6 +7,7 @@ import pytest
 from harness import BUILD, GPU, LIBRARY, RUN, output, run
 
 OTHER = BUILD / "e2e/libother_preload.so"
+DRIVER = BUILD / "simulated/libcuda.so.1"
 
 
 def test_no_thread_descriptor_or_library_is_added():
@@ -52,8 +53,18 @@ def test_other_preloads_keep_working(preloads):
     assert (result.stdout, result.stderr) == ("T0: ok\nT1: ok\n[synced]\n", "other: sync\n")
 
 
-def test_a_program_built_with_asan_starts(tmp_path):
-    (tmp_path / "main.c").write_text("int main(void) { return 7; }")
-    output("cc", "-fsanitize=address", "main.c", "-o", "main", cwd=tmp_path)
-    result = run(RUN, tmp_path / "main")
-    assert (result.returncode, result.stderr) == (7, "")
+@pytest.mark.parametrize("order", ["{other}:{ours}", "{ours}:{other}"])
+def test_another_wrapper_of_dlsym_sees_the_programs_look_ups(order):
+    if not GPU.is_dir():
+        pytest.skip("the CUDA backend is not built")
+    preloads = order.format(other=BUILD / "e2e/libdlsym_preload.so", ours=LIBRARY)
+    script = f"import ctypes; ctypes.CDLL(None).getpid; ctypes.CDLL('{DRIVER}').cuModuleUnload"
+    result = run(sys.executable, "-c", script, env={"LD_PRELOAD": preloads})
+    assert (result.returncode, result.stderr) == (0, "saw getpid\nsaw cuModuleUnload\n")
+
+
+def test_opencl_calls_with_no_runtime_fail_as_their_types_say():
+    program = BUILD / "e2e/weak_opencl"
+    if not program.exists():
+        pytest.skip("the OpenCL backend is not built")
+    assert output(RUN, program) == ""

@@ -1,3 +1,4 @@
+// Another preload, which wraps functions by RTLD_NEXT and by a handle.
 #include <dlfcn.h>
 #include <sys/types.h>
 
