@@ -10,6 +10,8 @@ endif()
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 option(DEVPRINT_WERROR "Treat compiler warnings as errors" OFF)
+set(DEVPRINT_SANITIZE "" CACHE STRING "Sanitizers for the host code, as -fsanitize takes them")
+set(DEVPRINT_NVCC_OUTPUTS "" CACHE PATH "A finished build tree from which to copy what nvcc makes")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -20,6 +22,11 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion $<$<BOOL:${DEVPRINT_WERROR}>:-Werror>)
+if(DEVPRINT_SANITIZE)
+  add_compile_options(-fsanitize=${DEVPRINT_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${DEVPRINT_SANITIZE})
+endif()
 
 find_package(Threads REQUIRED)
 find_package(fmt 8 REQUIRED)
@@ -44,6 +51,14 @@ add_subdirectory(formatter)
 add_subdirectory(interpose)
 add_subdirectory(python)
 include(cmake/install.cmake)
+if(DEVPRINT_SANITIZE)
+  # The preload also enters programs that have no sanitizer. And TSan cannot see the locks of a
+  # static libstdc++.
+  target_link_options(devprint PRIVATE -fno-sanitize=all)
+  get_target_property(core_options devprint_core LINK_OPTIONS)
+  list(REMOVE_ITEM core_options -static-libstdc++)
+  set_target_properties(devprint_core PROPERTIES LINK_OPTIONS "${core_options}")
+endif()
 
 if(BUILD_TESTING)
   enable_testing()
