@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <exception>
+#include <new>
 #include <string>
 #include <string_view>
 
@@ -30,6 +31,8 @@ inline std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+inline void notice_out_of_memory() { notice_text("out of memory; some output may be lost"); }
+
 // Runs work on behalf of the host program, which must see neither an exception nor a changed errno.
 // Not noexcept: thread cancellation unwinds through here.
 template <class Work>
@@ -37,6 +40,8 @@ void guarded(Work&& work) {
   const int saved = errno;
   try {
     std::forward<Work>(work)();
+  } catch (const std::bad_alloc&) {
+    notice_out_of_memory();
   } catch (const std::exception& error) {
     notice_text(error.what());
   }

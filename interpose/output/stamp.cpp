@@ -85,22 +85,17 @@ std::string_view stamp::spell(const pattern::part& part, const origin& from,
                               std::span<char> scratch) const {
   char* const start = scratch.data();
   switch (part.what) {
-    case field::rank:
-      return {start, put_number(start, process_.rank)};
-    case field::host:
-      return process_.host;
-    case field::pid:
-      return {start, put_number(start, static_cast<uint32_t>(process_.pid))};
-    case field::time:
-      return time_;
+    case field::rank: return {start, put_number(start, process_.rank)};
+    case field::host: return process_.host;
+    case field::pid: return {start, put_number(start, static_cast<uint32_t>(process_.pid))};
+    case field::time: return time_;
     case field::device:
       if (from.device == origin::unknown) return unknown(style_);
       return {start, put_number(start, static_cast<uint32_t>(from.device))};
     case field::block:
       if (!from.has_block()) return unknown(style_);
       return {start, put_coordinates(start, from.block_coordinates(), part.axis, style_)};
-    default:
-      return {};
+    default: return {};
   }
 }
 

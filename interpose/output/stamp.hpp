@@ -31,7 +31,8 @@ class stamp {
   };
 
   void render_all_but_thread(const origin& from);
-  [[nodiscard]] std::string_view spell(const pattern::part& part, const origin& from, std::span<char> scratch) const;
+  [[nodiscard]] std::string_view spell(const pattern::part& part, const origin& from,
+                                       std::span<char> scratch) const;
 
   pattern form_;
   style style_;

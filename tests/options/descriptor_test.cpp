@@ -18,7 +18,8 @@ TEST_CASE("each write holds whole lines within PIPE_BUF, or one longer line") {
   std::mt19937 random(GENERATE(1U, 2U, 3U));
   std::string text;
   for (int line = 0; line < 2000; ++line)
-    text += std::string(random() % 50 == 0 ? PIPE_BUF - 3 + random() % 6 : random() % 99, 'x') + "\n";
+    text +=
+        std::string(random() % 50 == 0 ? PIPE_BUF - 3 + random() % 6 : random() % 99, 'x') + "\n";
   text += "open";
 
   // This kind of socket shows where each write ended.

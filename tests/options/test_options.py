@@ -231,7 +231,9 @@ def test_jsonl_is_valid_and_lossless_for_any_bytes(newest_rocm, tmp_path, seed):
     for line in map(json.loads, text.splitlines()):
         exact = bytes.fromhex(line["hex"]) if "hex" in line else line["text"].encode()
         assert ("hex" in line) == (exact.decode(errors="ignore").encode() != exact)
-        assert line["text"].replace("\ufffd", "") == exact.decode(errors="replace").replace("\ufffd", "")
+        assert line["text"].replace("\ufffd", "") == exact.decode(errors="replace").replace(
+            "\ufffd", ""
+        )
         restored += exact + b"\n" * line.get("newline", True)
     assert restored == data
 

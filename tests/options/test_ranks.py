@@ -11,7 +11,11 @@ RANKS = 3
 ITEMS = 32768
 OPEN_MPI = ["--allow-run-as-root", "--oversubscribe"]
 LAUNCHERS = {
-    "shell": ["sh", "-c", 'for rank in $(seq 0 $(($1 - 1))); do (shift; RANK=$rank "$@") & done; wait'],
+    "shell": [
+        "sh",
+        "-c",
+        'for rank in $(seq 0 $(($1 - 1))); do (shift; RANK=$rank "$@") & done; wait',
+    ],
     "mpich": ["mpirun.mpich"],
     "openmpi": ["mpirun.openmpi", *OPEN_MPI],
     "openmpi5": [SOURCE / ".deps/openmpi/bin/mpirun", *OPEN_MPI],
@@ -25,8 +29,21 @@ def job(cl):
         if shutil.which(command[0]) is None:
             pytest.skip(f"{launcher} is not installed")
         kernel = cl.kernel('printf("item"); printf(" %d\\n", (int)get_global_id(0));')
-        program = [RUN, "--prefix", "[{rank}] ", *options, HOST, *kernel, "launch", ITEMS, 64, "finish"]
-        result = run(*command, "-n", RANKS, *program, env=cl.env, stdin=subprocess.DEVNULL, timeout=200)
+        program = [
+            RUN,
+            "--prefix",
+            "[{rank}] ",
+            *options,
+            HOST,
+            *kernel,
+            "launch",
+            ITEMS,
+            64,
+            "finish",
+        ]
+        result = run(
+            *command, "-n", RANKS, *program, env=cl.env, stdin=subprocess.DEVNULL, timeout=200
+        )
         assert result.returncode == 0, result.stderr
         return result.stdout
 
@@ -36,7 +53,10 @@ def job(cl):
 def check_whole(text):
     expected = {f"[{rank}] item {item}" for rank in range(RANKS) for item in range(ITEMS)}
     found = text.splitlines()
-    assert ([line for line in found if line not in expected][:5], len(set(found))) == ([], len(expected))
+    assert ([line for line in found if line not in expected][:5], len(set(found))) == (
+        [],
+        len(expected),
+    )
     assert len(found) == len(expected)
 
 

@@ -153,7 +153,8 @@ bool load_bridge() {
   static std::array methods = {method{"take", take},         method{"confirm", confirm},
                                method{"progress", progress}, method{"route", route},
                                method{"wait", wait},         method{"close", close},
-                               method{"split", split},       method{"configure", configure}, method{"report", report}, method{nullptr, nullptr}};
+                               method{"split", split},       method{"configure", configure},
+                               method{"report", report},     method{nullptr, nullptr}};
   object* const native = py().PyImport_AddModule("_devprint_native");
   if (native == nullptr || py().PyModule_AddFunctions(native, methods.data()) != 0) return false;
   object* const code = py().Py_CompileString(devprint_bridge_source, "<devprint>", file_input);
