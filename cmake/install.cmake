@@ -3,8 +3,8 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS devprint EXPORT devprint LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(TARGETS devprint_core LIBRARY DESTINATION lib/devprint)
-install(TARGETS devprint_cli RUNTIME DESTINATION bin)
-install(PROGRAMS scripts/devprint-run DESTINATION bin)
+install(TARGETS devprint_cli devprint_run RUNTIME DESTINATION bin)
+install(TARGETS ${DEVPRINT_TOOLS} RUNTIME DESTINATION lib/devprint)
 install(DIRECTORY formatter/include/ DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/devprint)
 

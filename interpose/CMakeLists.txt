@@ -44,16 +44,6 @@ target_link_libraries(devprint PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(devprint PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 add_dependencies(devprint devprint_core)
 
-add_executable(devprint_cli cli/main.cpp cli/run.cpp)
-target_compile_definitions(devprint_cli PRIVATE
-  "DEVPRINT_VERSION=\"${PROJECT_VERSION}\""
-  "DEVPRINT_LIBRARY_FROM_BIN=\"../lib/$<TARGET_FILE_NAME:devprint>\"")
-target_link_libraries(devprint_cli PRIVATE devprint_output CLI11::CLI11)
-target_link_options(devprint_cli PRIVATE -static-libstdc++)
-set_target_properties(devprint_cli PROPERTIES
-  OUTPUT_NAME devprint RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-configure_file(../scripts/devprint-run "${PROJECT_BINARY_DIR}/bin/devprint-run" COPYONLY)
-
 # Which backends there are, as headers for the core and the preload.
 set(backend_list "")
 set(hook_list "")
@@ -68,3 +58,5 @@ file(CONFIGURE OUTPUT "${generated}/backends.def" CONTENT "${backend_list}")
 file(CONFIGURE OUTPUT "${generated}/all_hooks.def" CONTENT "${hook_list}")
 target_include_directories(devprint_core PRIVATE "${generated}")
 target_include_directories(devprint PRIVATE "${generated}")
+
+add_subdirectory(cli)

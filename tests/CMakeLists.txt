@@ -27,6 +27,7 @@ add_subdirectory(fuzz)
 foreach(backend IN LISTS DEVPRINT_BACKENDS)
   add_subdirectory(${backend})
 endforeach()
+add_subdirectory(cli)
 
 # One CTest test for each pytest file. conftest.py exits with 77 if all its tests skip.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)

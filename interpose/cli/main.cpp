@@ -6,11 +6,10 @@
 #include <cstdlib>
 
 #include "cli/run.hpp"
+#include "cli/tools.hpp"
 #include "output/options.hpp"
 
 namespace {
-
-using devprint::cli::usage_error;
 
 // Each flag sets its environment variable, which is how the library receives it.
 void add_options(CLI::App& command) {
@@ -39,14 +38,27 @@ int find_program(int count, char** arguments, const CLI::App& command) {
   return std::min(at, count);
 }
 
-int execute(int count, char** arguments) {
+int run_with_options(int count, char** arguments) {
   CLI::App app("Prompt, whole and lossless printf for GPU programs", "devprint");
-  app.set_version_flag("--version", "devprint " DEVPRINT_VERSION);
+  app.set_version_flag("--version", devprint::cli::version);
+  app.footer(R"(Examples:
+  devprint run ./app --size 10   Run a program; devprint-run ./app does the same
+  devprint doctor                Print on each device, and say what to fix
+  devprint inspect ./app         List the kernels that can print
+  devprint run --help            Each subcommand has its own help)");
   CLI::App& run = *app.add_subcommand("run", "Run a program with devprint preloaded");
-  run.footer(
-      "The program and its arguments follow the options:\n  devprint-run --grouping arrival ./app "
-      "--size 10");
+  run.set_version_flag("--version", devprint::cli::version);
+  run.footer(R"(The program and its arguments follow the options:
+  devprint-run ./app --size 10
+  devprint-run python train.py
+  devprint-run --graft always ./app      Also graft machine code for an untested GPU
+  devprint-run --grouping arrival ./app  Write calls as they arrive
+  mpirun -n 4 devprint-run ./app
+
+The exit status is the program's own; 125 for a bad option, and 126 or 127 if it cannot be run.)");
   add_options(run);
+  for (const devprint::cli::tool& each : devprint::cli::tools)
+    app.add_subcommand(each.name, each.summary);
 
   int program =
       count > 1 && run.check_name(arguments[1]) ? find_program(count, arguments, run) : count;
@@ -55,7 +67,7 @@ int execute(int count, char** arguments) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   }
-  if (!run) throw std::runtime_error("missing subcommand; try devprint run PROGRAM [ARGUMENT...]");
+  if (!run) throw std::runtime_error("missing subcommand: run, doctor or inspect; see --help");
   if (program < count && std::string_view(arguments[program]) == "--") ++program;
   if (program == count)
     throw std::runtime_error(
@@ -63,13 +75,20 @@ int execute(int count, char** arguments) {
   return devprint::cli::run(arguments + program);
 }
 
+int execute(int count, char** arguments) {
+  const std::string_view subcommand = count > 1 ? arguments[1] : "";
+  if (subcommand == "run" && devprint::cli::is_program(arguments[2]))
+    return devprint::cli::run(arguments + 2);
+  for (const devprint::cli::tool& each : devprint::cli::tools) {
+    if (subcommand != each.name) continue;
+    if (each.left_out != nullptr) throw std::runtime_error(each.left_out);
+    devprint::cli::hand_over(std::string("../lib/devprint/devprint-") + each.name, arguments + 1);
+  }
+  return run_with_options(count, arguments);
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
-  try {
-    return execute(count, arguments);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "devprint: %s\n", error.what());
-    return usage_error;
-  }
+  return devprint::cli::report_errors(execute, count, arguments);
 }

@@ -13,6 +13,15 @@ from typing import NoReturn
 
 from ._library import TREE
 
+TOOLS = {
+    "doctor": "print on each device, and say what to fix",
+    "inspect": "list the kernels in a file that can print",
+}
+EXAMPLES = """examples:
+  python -m devprint doctor
+  python -m devprint inspect ./app
+  python -m devprint install-kernel --sys-prefix"""
+
 
 def devprint(*subcommand: str) -> NoReturn:
     # Python ignores these, and the program would inherit that.
@@ -41,9 +50,22 @@ def install_kernel(name: str, user: bool, prefix: str | None) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m devprint")
-    install = parser.add_subparsers(dest="command", required=True).add_parser(
-        "install-kernel", help="add a Jupyter kernel that runs this Python with devprint preloaded"
+    if len(sys.argv) > 1 and sys.argv[1] in (*TOOLS, "--version"):
+        devprint()
+    layout = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(
+        prog="python -m devprint", epilog=EXAMPLES, formatter_class=layout
+    )
+    # The native command handles this and the tools; they are declared here for --help.
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in TOOLS.items():
+        commands.add_parser(name, help=summary)
+    install = commands.add_parser(
+        "install-kernel",
+        help="add a Jupyter kernel that runs this Python with devprint preloaded",
+        epilog="examples:\n  %(prog)s\n  %(prog)s --sys-prefix --name gpu",
+        formatter_class=layout,
     )
     place = install.add_mutually_exclusive_group()
     place.add_argument("--user", action="store_true", help="for the current user (the default)")

@@ -1,13 +1,22 @@
 // A stand-in for libcuda.so.1, so that the hooks can be tested where there is no GPU.
 //
-// It knows one kernel, `pieces` of module.cu. If the loaded image was grafted, the kernel runs the
-// real ring writer on CPU threads; if not, it prints through stdio as the driver does.
+// It knows two kernels: `pieces` of module.cu, and the doctor's self-test. If the loaded image was
+// grafted, the kernel runs the real ring writer on CPU threads; if not, it prints through stdio as
+// the driver does.
+//
+//   SIMULATED_ARCHITECTURE  the GPU's, such as 86; 90 by default
+//   SIMULATED_VERSION       the driver's, such as 12040
+//   SIMULATED_INIT_ERROR    what cuInit returns
+//   SIMULATED_REFUSAL       grafted images do not load
+//   SIMULATED_FAULT         how the self-test goes wrong: crash, hang, loss, noise or miscount; or
+//                           graft, to crash only in grafted machine code
 #pragma GCC visibility push(default)
 #include <cuda.h>
 #pragma GCC visibility pop
 
 #include <dlfcn.h>
 
+#include <csignal>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -16,6 +25,7 @@
 #include <map>
 #include <utility>
 
+#include "cli/doctor/self_test.hpp"
 #include "cuda/graft/elf_file.hpp"
 #include "cuda/graft/fatbin.hpp"
 #include "cuda/graft/writer.hpp"
@@ -26,7 +36,7 @@ using devprint::wire::device_state;
 struct CUctx_st {
   std::shared_future<void> last_kernel;
   uint64_t launches = 0;
-  std::deque<device_state> allocations;
+  std::deque<std::vector<std::byte>> allocations;
   std::map<CUmodule, device_state*> globals;
 
   CUresult wait() const {  // NOLINT(modernize-use-nodiscard): it cannot fail
@@ -40,6 +50,8 @@ struct CUctx_st {
 struct CUmod_st {
   bool grafted = false;
   bool prints = false;
+  bool is_self_test = false;
+  bool is_cubin = false;
 };
 
 namespace {
@@ -64,10 +76,18 @@ CUresult give(T* to, Value value) {
   return CUDA_SUCCESS;
 }
 
-bool is_set(const char* variable) {
-  return std::getenv(variable) != nullptr;  // NOLINT(concurrency-mt-unsafe)
+std::string setting(const char* variable, const char* otherwise = "") {
+  const char* const value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
+  return value != nullptr ? value : otherwise;
 }
 
+bool is_set(const char* variable) { return !setting(variable).empty(); }
+
+unsigned architecture() {
+  return static_cast<unsigned>(std::stoi(setting("SIMULATED_ARCHITECTURE", "90")));
+}
+
+// Empty if a fatbin has no machine code for the GPU.
 std::string code_of(const void* image) {
   using namespace devprint::cuda;
   const auto* bytes = static_cast<const char*>(image);
@@ -75,16 +95,19 @@ std::string code_of(const void* image) {
   if (std::strncmp(bytes, reinterpret_cast<const char*>(&fatbin_magic), sizeof fatbin_magic) != 0)
     return bytes;
   const auto entries = parse_fatbin({bytes, fatbin_size(image)});
-  return best_entries(entries, fatbin_entry::code::cubin, 90).at(0)->unpack();
+  const auto cubins = best_entries(entries, fatbin_entry::code::cubin, architecture());
+  return cubins.empty() ? "" : cubins.front()->unpack();
 }
 
 CUresult load(CUmodule* module, const void* image) {
   const std::string code = code_of(image);
-  const bool grafted = code.find(devprint::cuda::writer_state) != std::string::npos;
-  if (code.find("pieces") == std::string::npos || (grafted && is_set("SIMULATED_REFUSAL")))
+  if (code.empty()) return CUDA_ERROR_NO_BINARY_FOR_GPU;
+  const auto has = [&](const char* name) { return code.find(name) != std::string::npos; };
+  const CUmod_st loaded{has(devprint::cuda::writer_state), has("vprintf"),
+                        has(devprint::doctor::kernel_name), code.starts_with(ELFMAG)};
+  if (!(has("pieces") || loaded.is_self_test) || (loaded.grafted && is_set("SIMULATED_REFUSAL")))
     return CUDA_ERROR_INVALID_PTX;
-  return give(module, &gpu().modules.emplace_back(
-                          CUmod_st{grafted, code.find("vprintf") != std::string::npos}));
+  return give(module, &gpu().modules.emplace_back(loaded));
 }
 
 CUresult load_file(CUmodule* module, const char* /*path*/) {
@@ -119,19 +142,45 @@ void run_pieces(CUmod_st module, device_state* state, const devprint::test::warp
   }
 }
 
+// One lane prints for all the threads.
+void run_flood(CUmod_st module, device_state* state, const devprint::test::warp_place& place,
+               unsigned lines) {
+  if (module.grafted) {
+    devprint::test::cpu_warp::run(1, place, [&](unsigned) {
+      for (unsigned id = 0; id < lines; ++id) devprint::test::device_printf(*state, "line %d\n", id);
+    });
+  } else {
+    for (unsigned id = 0; id < lines; ++id) print_as_driver("line %u\n", id);
+    fflush(stdout);
+  }
+}
+
 CUresult destroy(CUcontext context) {
   context->wait();
   *context = {};
   return CUDA_SUCCESS;
 }
 
-CUresult launch(CUfunction function, unsigned threads) {
+CUresult launch(CUfunction function, unsigned blocks, unsigned threads, void** arguments) {
   auto* const module = reinterpret_cast<CUmodule>(function);
   const devprint::test::warp_place place{.launch = ++current->launches,
-                                         .shape = devprint::wire::launch_shape(1, threads)};
+                                         .shape = devprint::wire::launch_shape(blocks, threads)};
+  const bool floods = module->is_self_test && *static_cast<int*>(arguments[0]) != 0;
+  if (module->is_self_test) {
+    const std::string fault = setting("SIMULATED_FAULT");
+    if (fault == "crash" || (fault == "graft" && module->grafted && module->is_cubin))
+      std::raise(SIGSEGV);
+    if (fault == "hang") pause();
+    if (fault == "noise") print_as_driver("?\n");
+    int* const results = *static_cast<int**>(arguments[1]);
+    for (unsigned id = 0; id < blocks * threads && fault != "miscount"; ++id)
+      results[id] = static_cast<int>(3 * id) + (floods ? 1 : 0);
+    if (fault == "loss" && floods) --blocks;
+  }
   current->last_kernel = std::async(
       std::launch::async, [=, state = current->globals[module], before = current->last_kernel] {
         if (before.valid()) before.wait();
+        if (floods) return run_flood(*module, state, place, blocks * threads);
         run_pieces(*module, state, place, threads);
       });
   return CUDA_SUCCESS;
@@ -143,11 +192,20 @@ CUresult launch(CUfunction function, unsigned threads) {
 #pragma GCC visibility push(default)
 extern "C" {
 
-CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
+CUresult cuInit(unsigned) {
+  return static_cast<CUresult>(std::stoi(setting("SIMULATED_INIT_ERROR", "0")));
+}
+CUresult cuDriverGetVersion(int* version) {
+  return give(version, std::stoi(setting("SIMULATED_VERSION", DEVPRINT_TEXT_OF(CUDA_VERSION))));
+}
+CUresult cuDeviceGetName(char* name, int size, CUdevice) {
+  std::snprintf(name, static_cast<size_t>(size), "Simulated GPU");
+  return CUDA_SUCCESS;
+}
 CUresult cuGetErrorName(CUresult, const char** name) { return give(name, "CUDA_ERROR_SIMULATED"); }
 CUresult cuDeviceGetCount(int* count) { return give(count, 1); }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
-  return give(value, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0);
+  return give(value, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? architecture() / 10 : architecture() % 10);
 }
 
 CUresult cuGetProcAddress(const char* name, void** function, int, cuuint64_t flags,
@@ -220,12 +278,16 @@ CUresult cuKernelGetAttribute(int* value, CUfunction_attribute, CUkernel, CUdevi
   return give(value, 24);
 }
 
-CUresult cuMemAlloc(CUdeviceptr* address, size_t) {
-  return give(address, std::bit_cast<CUdeviceptr>(&current->allocations.emplace_back()));
+CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
+  return give(address, std::bit_cast<CUdeviceptr>(current->allocations.emplace_back(size).data()));
 }
 CUresult cuMemHostRegister(void*, size_t, unsigned) { return CUDA_SUCCESS; }
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* host, unsigned) {
   return give(address, std::bit_cast<CUdeviceptr>(host));
+}
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
+  std::memcpy(to, std::bit_cast<void*>(from), size);
+  return CUDA_SUCCESS;
 }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream) {
   std::memcpy(std::bit_cast<void*>(to), from, size);
@@ -253,13 +315,13 @@ CUresult cuEventQuery(CUevent) {
              : CUDA_ERROR_NOT_READY;
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned threads,
-                        unsigned, unsigned, unsigned, CUstream, void**, void**) {
-  return launch(function, threads);
+CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned threads,
+                        unsigned, unsigned, unsigned, CUstream, void** arguments, void**) {
+  return launch(function, blocks, threads, arguments);
 }
-CUresult cuLaunchKernel_ptsz(CUfunction function, unsigned, unsigned, unsigned, unsigned threads,
-                             unsigned, unsigned, unsigned, CUstream, void**, void**) {
-  return launch(function, threads);
+CUresult cuLaunchKernel_ptsz(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned threads,
+                             unsigned, unsigned, unsigned, CUstream, void** arguments, void**) {
+  return launch(function, blocks, threads, arguments);
 }
 }
 #pragma GCC visibility pop

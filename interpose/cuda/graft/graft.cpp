@@ -56,16 +56,6 @@ std::vector<const fatbin_entry*> drivers_choice(std::span<const fatbin_entry> en
                                               : cubins;
 }
 
-// Libraries load cubins of many megabytes, few of which print, so this unpacks only their starts.
-bool may_print(const fatbin_entry& entry) {
-  if (entry.kind != code::cubin) return true;
-  for (size_t size = 256 << 10;; size *= 4) {
-    const std::string start = entry.unpack_start(size);
-    if (const auto prints = cubin_start_prints(start)) return *prints;
-    if (start.size() < size) return true;
-  }
-}
-
 replacement replace_fatbin(std::string_view fatbin, const graft_target& target) {
   const auto entries = parse_fatbin(fatbin);
   std::map<const fatbin_entry*, replacement> chosen;
@@ -162,6 +152,16 @@ void replace_bare(std::string_view image, const graft_target& target, graft_resu
 }
 
 }  // namespace
+
+// Libraries load cubins of many megabytes, few of which print, so this unpacks only their starts.
+bool may_print(const fatbin_entry& entry) {
+  if (entry.kind != code::cubin) return true;
+  for (size_t size = 256 << 10;; size *= 4) {
+    const std::string start = entry.unpack_start(size);
+    if (const auto prints = cubin_start_prints(start)) return *prints;
+    if (start.size() < size) return true;
+  }
+}
 
 graft_result graft_module(const void* image, const graft_target& target) {
   return result_of([&](graft_result& result) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cuda/graft/fatbin.hpp"
 #include "cuda/graft/ptx.hpp"
 #include "output/options.hpp"
 
@@ -32,6 +33,9 @@ struct graft_result {
 
   [[nodiscard]] const void* image() const { return parts.back()->c_str(); }
 };
+
+// False if a quick look shows that the entry cannot print. Throws refusal.
+bool may_print(const fatbin_entry& entry);
 
 // `image` is what cuModuleLoadData takes: a cubin, PTX, a fatbin, or nvcc's wrapper around one.
 graft_result graft_module(const void* image, const graft_target& target);

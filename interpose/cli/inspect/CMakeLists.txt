@@ -1,0 +1,20 @@
+add_library(devprint_inspection STATIC
+  amd_code.cpp
+  call_graph.cpp
+  containers.cpp
+  elf_reader.cpp
+  msgpack.cpp
+  offload_bundle.cpp
+  report.cpp)
+target_link_libraries(devprint_inspection PUBLIC devprint_output PkgConfig::CONTAINER_FORMATS)
+if(DEVPRINT_WITH_CUDA)
+  target_sources(devprint_inspection PRIVATE cuda_calls.cpp cuda_code.cpp)
+  target_compile_definitions(devprint_inspection PUBLIC DEVPRINT_WITH_CUDA)
+  target_link_libraries(devprint_inspection PUBLIC devprint_cuda)
+endif()
+if(DEVPRINT_WITH_HIP)
+  target_compile_definitions(devprint_inspection PRIVATE DEVPRINT_WITH_HIP)
+endif()
+
+devprint_command(devprint_inspect lib/devprint/devprint-inspect main.cpp)
+target_link_libraries(devprint_inspect PRIVATE devprint_inspection CLI11::CLI11)

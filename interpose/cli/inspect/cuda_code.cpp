@@ -1,0 +1,121 @@
+#include "cli/inspect/cuda_code.hpp"
+
+#include <fmt/format.h>
+
+#include "cuda/graft/cubin.hpp"
+#include "cuda/graft/graft.hpp"
+
+namespace devprint::inspect {
+namespace {
+
+using code_kind = cuda::fatbin_entry::code;
+
+target target_of(bool is_cubin, std::string architecture) {
+  return {is_cubin ? "CUDA machine code" : "PTX", std::move(architecture)};
+}
+
+std::string name_of(unsigned architecture) { return fmt::format("sm_{}", architecture); }
+
+// With the letter of code that is for one architecture, or one family, alone.
+std::string name_of(const cuda::fatbin_entry& entry) {
+  const unsigned own = entry.architecture;
+  const bool family_only = entry.kind == code_kind::ptx && !entry.runs_on(own + 10);
+  return name_of(own) + (!entry.runs_on(own / 10 * 10 + 9) ? "a" : family_only ? "f" : "");
+}
+
+}  // namespace
+
+void cuda_reader::read_fatbins(std::string_view bytes, role use) {
+  constexpr size_t header_size = 16;
+  while (!(bytes = skip_padding(bytes)).empty()) {
+    const auto entries = cuda::parse_fatbin(bytes);
+    bytes.remove_prefix(cuda::fatbin_size(slice(bytes, 0, header_size).data()));
+    if (!entries.empty()) ++found_.modules;
+    for (const cuda::fatbin_entry& entry : entries)
+      found_.attempt("code for " + name_of(entry), [&] { read_entry(entry, use); });
+  }
+}
+
+void cuda_reader::read_entry(const cuda::fatbin_entry& entry, role use) {
+  const bool is_cubin = entry.kind == code_kind::cubin;
+  if (use == role::fallback_units && entry.kind != code_kind::ptx) return;
+  if (!is_cubin && entry.kind != code_kind::ptx) {
+    found_.unexamined.insert(
+        "CUDA code that is neither machine code nor PTX, as for link-time optimisation");
+    return;
+  }
+  found_.targets.try_emplace(target_of(is_cubin, name_of(entry)));
+  const bool is_unit = use != role::modules;
+  const bool needs_outline = is_unit || wanted_.lists_silent;
+  if (!needs_outline && !cuda::may_print(entry)) return;
+  const std::string code = entry.unpack();
+  if (needs_outline || is_cubin || cuda::ptx_prints(code)) read_code(code, name_of(entry), is_unit);
+}
+
+void cuda_reader::read_module(std::string_view code) {
+  read_code(code, {}, false);
+  ++found_.modules;
+}
+
+void cuda_reader::read_code(std::string_view code, const std::string& architecture, bool is_unit) {
+  const bool is_cubin = code.starts_with(ELFMAG);
+  program part;
+  if (is_cubin) {
+    const cuda::elf_file cubin(code);
+    part.code = outline_cubin(cubin);
+    part.code.architecture = name_of(cuda::cubin_architecture(cubin));
+    is_unit = cubin.header().e_type != ET_EXEC;
+  } else {
+    part.code = outline_ptx(code);
+  }
+  part.printf_treatment = is_cubin && is_unit ? "" : ask_graft(code, is_cubin);
+  const target where =
+      target_of(is_cubin, architecture.empty() ? part.code.architecture : architecture);
+  if (!is_unit) return record(where, part);
+
+  program& whole = units_[where];
+  whole.code.calls.merge(part.code.calls);
+  whole.code.uses_headers = whole.code.uses_headers || part.code.uses_headers;
+  if (whole.printf_treatment.empty()) whole.printf_treatment = part.printf_treatment;
+}
+
+std::string cuda_reader::ask_graft(std::string_view code, bool is_cubin) const {
+  cuda::graft_target any_device;
+  any_device.mode = wanted_.graft;
+  any_device.stock_registers = [](const std::string&) { return std::nullopt; };
+  const cuda::graft_result result = cuda::graft_module(code, any_device);
+  if (result.what == cuda::graft_result::outcome::silent) return {};
+  if (result.what == cuda::graft_result::outcome::refused) {
+    return "printf stays the driver's, which can interleave and drop lines, because " +
+           result.reason + ".";
+  }
+  return is_cubin ? "printf is grafted: prompt, whole and lossless."
+                  : "printf is grafted, on a GPU that the file has no machine code for: prompt, "
+                    "whole and lossless.";
+}
+
+void cuda_reader::record(const target& where, const program& whole) {
+  target_findings& found = found_.targets[where];
+  const kernel_routes routes = whole.code.calls.routes_to("vprintf");
+  for (const std::string& kernel : whole.code.calls.kernels()) {
+    if (!routes.contains(kernel)) found.silent.insert(kernel);
+  }
+  if (routes.empty() && whole.printf_treatment.empty()) return;
+
+  treatment sentences = {whole.printf_treatment.empty()
+                             ? "It is not linked yet: inspect the program to see if it is grafted."
+                             : whole.printf_treatment};
+  if (whole.code.uses_headers) {
+    sentences.front().insert(0, "If a kernel also calls printf: ");
+    sentences.insert(sentences.begin(),
+                     "It uses devprint's device headers, whose calls are prompt, whole and "
+                     "lossless on every architecture, with no graft.");
+  }
+  found.printing[sentences].insert(routes.begin(), routes.end());
+}
+
+void cuda_reader::finish() {
+  for (const auto& [where, whole] : units_) record(where, whole);
+}
+
+}  // namespace devprint::inspect

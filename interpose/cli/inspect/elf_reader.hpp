@@ -1,0 +1,28 @@
+// Reads ELF files and archives through libelf. Results are views into the caller's bytes.
+#pragma once
+
+#include <elf.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace devprint::inspect {
+
+struct named_bytes {
+  std::string name;
+  std::string_view bytes;
+};
+
+// Throws refusal unless the file is 64-bit and little-endian.
+Elf64_Ehdr elf_header(std::string_view file);
+
+// Those that have bytes in the file.
+std::vector<named_bytes> elf_sections(std::string_view file);
+
+// The contents of the first note with this owner and type; empty if there is none.
+std::string elf_note(std::string_view file, std::string_view owner, Elf64_Word type);
+
+std::vector<named_bytes> archive_members(std::string_view archive);
+
+}  // namespace devprint::inspect

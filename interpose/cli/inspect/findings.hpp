@@ -1,0 +1,75 @@
+// What `devprint inspect` learns about one file.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cuda/graft/bytes.hpp"
+#include "output/options.hpp"
+
+namespace devprint::inspect {
+
+// Every reader throws `refusal` for bytes that it cannot make sense of.
+using cuda::read_at;
+using cuda::refusal;
+using cuda::slice;
+
+struct request {
+  graft_mode graft = graft_mode::automatic;
+  bool lists_silent = false;  // which takes unpacking every module
+};
+
+// One kind of code for one architecture.
+struct target {
+  std::string kind;          // such as "PTX"
+  std::string architecture;  // such as "sm_90"
+
+  // Shorter names first, which puts sm_90 before sm_100.
+  bool operator<(const target& other) const {
+    return std::tuple(std::string_view(kind), architecture.size(), std::string_view(architecture)) <
+           std::tuple(std::string_view(other.kind), other.architecture.size(),
+                      std::string_view(other.architecture));
+  }
+};
+
+// How a kernel comes to print.
+struct route {
+  std::vector<std::string> through;  // the device functions on the way
+  std::string doubt;                 // why it only may print, if so
+
+  bool operator==(const route&) const = default;
+};
+
+using kernel_routes = std::map<std::string, route>;  // by mangled name
+using treatment = std::vector<std::string>;          // sentences
+
+struct target_findings {
+  std::map<treatment, kernel_routes> printing;
+  std::set<std::string> silent;
+};
+
+struct findings {
+  size_t modules = 0;
+  std::map<target, target_findings> targets;
+  std::set<std::string> unexamined;  // sentences on device code that is sound, but not understood
+  std::set<std::string> errors;      // parts that could not be read
+
+  // Runs `read`, and notes a refusal: one bad module does not hide the others.
+  template <class Read>
+  void attempt(std::string_view part, Read read) {
+    try {
+      read();
+    } catch (const refusal& reason) {
+      errors.insert(std::string("cannot read ").append(part).append(": ").append(reason.what()));
+    }
+  }
+};
+
+// The linker puts zeros between the modules that it gathers in one section.
+inline std::string_view skip_padding(std::string_view bytes) {
+  return bytes.substr(std::min(bytes.find_first_not_of('\0'), bytes.size()));
+}
+
+}  // namespace devprint::inspect
