@@ -19,7 +19,8 @@ class mapped_file {
     size_ = static_cast<size_t>(status.st_size);
     if (size_ == 0) return;
     // Writable, as libelf takes the bytes that it is given for its own.
-    start_ = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
+    start_ =
+        mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
     if (start_ == MAP_FAILED) checked(-1, "cannot map it");
   }
   mapped_file(const mapped_file&) = delete;

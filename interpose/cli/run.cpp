@@ -29,7 +29,8 @@ void preload() {
   const std::string path = beside_executable("../lib/" DEVPRINT_LIBRARY);
   if (access(path.c_str(), F_OK) != 0) throw std::runtime_error(path + " is missing");
   if (path.find_first_of(":;") != std::string::npos)
-    throw std::runtime_error("the loader cannot preload from a path with ':' or ';' in it: " + path);
+    throw std::runtime_error("the loader cannot preload from a path with ':' or ';' in it: " +
+                             path);
   // LD_PRELOAD is split at spaces, and LD_LIBRARY_PATH is not.
   const bool has_space = path.find(' ') != std::string::npos;
   if (has_space) add_to_list("LD_LIBRARY_PATH", folder_of(path));

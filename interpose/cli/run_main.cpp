@@ -1,4 +1,5 @@
-// devprint-run: `devprint run`, less the cost of starting a parser when there is no option to parse.
+// devprint-run: `devprint run`, less the cost of starting a parser when there is no option to
+// parse.
 #include <vector>
 
 #include "cli/run.hpp"

@@ -14,7 +14,8 @@ struct tool {
   const char* left_out = nullptr;  // why this build lacks it, if it does
 };
 
-constexpr tool doctor_tool = {"doctor", "Print on each device, check the text, and say what to fix"};
+constexpr tool doctor_tool = {"doctor",
+                              "Print on each device, check the text, and say what to fix"};
 constexpr tool inspect_tool = {
     "inspect", "List the kernels in a file that can print, and how devprint will treat them",
 #ifndef DEVPRINT_WITH_INSPECT

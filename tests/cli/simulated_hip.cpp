@@ -1,5 +1,5 @@
-// A stand-in for libamdhip64.so.7, with hiprtc, that has one device and runs the doctor's self-test.
-// It prints as ROCm does: through stdio, with no flush.
+// A stand-in for libamdhip64.so.7, with hiprtc, that has one device and runs the doctor's
+// self-test. It prints as ROCm does: through stdio, with no flush.
 //
 //   SIMULATED_NO_ATOMICS   the device has no PCIe atomics
 //   SIMULATED_SOURCE       a file for the source that hiprtc is given
@@ -77,8 +77,8 @@ hipError_t hipModuleLaunchKernel(hipFunction_t, unsigned blocks, unsigned, unsig
 }
 
 // The types of these two's lists differ between releases of the header.
-[[gnu::visibility("default")]] hiprtcResult create_program(
-    hiprtcProgram*, const char* source) asm("hiprtcCreateProgram");
+[[gnu::visibility("default")]] hiprtcResult create_program(hiprtcProgram*, const char* source) asm(
+    "hiprtcCreateProgram");
 [[gnu::visibility("default")]] hiprtcResult compile_program() asm("hiprtcCompileProgram");
 hiprtcResult create_program(hiprtcProgram*, const char* source) {
   if (const char* path = setting("SIMULATED_SOURCE")) std::ofstream(path) << source;

@@ -30,7 +30,7 @@ std::string broken_by(std::string_view from, std::string_view to, const std::str
 TEST_CASE("the doctor accepts threads in any order") { CHECK(broken_by("", "").empty()); }
 
 TEST_CASE("the doctor sees late and early text") {
-  CHECK(broken_by("[host]\nT15: ok\n", "T15: ok\n[host]\n") == "prompt");
+  CHECK(broken_by("[host]\nT31: ok\n", "T31: ok\n[host]\n") == "prompt");
   CHECK(broken_by("T0: ok\n[waited]\n", "[waited]\nT0: ok\n") == "prompt");
   CHECK(broken_by("line 0\n[waited]\n", "[waited]\nline 0\n") == "prompt");
 }

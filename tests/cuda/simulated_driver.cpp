@@ -131,7 +131,7 @@ void run_pieces(CUmod_st module, device_state* state, const devprint::test::warp
   std::this_thread::sleep_for(
       std::chrono::milliseconds(20));  // long enough to be missed by an exit
   if (module.grafted) {
-    devprint::test::cpu_warp::run((1U << threads) - 1, place, [&](unsigned lane) {
+    devprint::test::cpu_warp::run(UINT32_MAX >> (32 - threads), place, [&](unsigned lane) {
       devprint::test::device_printf(*state, "T%d:", lane);
       devprint::test::device_printf(*state, " ok\n");
     });
@@ -147,7 +147,8 @@ void run_flood(CUmod_st module, device_state* state, const devprint::test::warp_
                unsigned lines) {
   if (module.grafted) {
     devprint::test::cpu_warp::run(1, place, [&](unsigned) {
-      for (unsigned id = 0; id < lines; ++id) devprint::test::device_printf(*state, "line %d\n", id);
+      for (unsigned id = 0; id < lines; ++id)
+        devprint::test::device_printf(*state, "line %d\n", id);
     });
   } else {
     for (unsigned id = 0; id < lines; ++id) print_as_driver("line %u\n", id);
@@ -205,7 +206,8 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice) {
 CUresult cuGetErrorName(CUresult, const char** name) { return give(name, "CUDA_ERROR_SIMULATED"); }
 CUresult cuDeviceGetCount(int* count) { return give(count, 1); }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
-  return give(value, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? architecture() / 10 : architecture() % 10);
+  return give(value, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? architecture() / 10
+                                                                           : architecture() % 10);
 }
 
 CUresult cuGetProcAddress(const char* name, void** function, int, cuuint64_t flags,
@@ -319,8 +321,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned
                         unsigned, unsigned, unsigned, CUstream, void** arguments, void**) {
   return launch(function, blocks, threads, arguments);
 }
-CUresult cuLaunchKernel_ptsz(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned threads,
-                             unsigned, unsigned, unsigned, CUstream, void** arguments, void**) {
+CUresult cuLaunchKernel_ptsz(CUfunction function, unsigned blocks, unsigned, unsigned,
+                             unsigned threads, unsigned, unsigned, unsigned, CUstream,
+                             void** arguments, void**) {
   return launch(function, blocks, threads, arguments);
 }
 }

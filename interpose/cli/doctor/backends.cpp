@@ -14,7 +14,8 @@ std::vector<std::string> hip_libraries() {
   if (root != nullptr) folders.insert(folders.begin(), std::string(root) + "/lib/");
   std::vector<std::string> paths;
   for (const std::string& folder : folders) {
-    for (const char* version : {"7", "6", "5"}) paths.push_back(folder + "libamdhip64.so." + version);
+    for (const char* version : {"7", "6", "5"})
+      paths.push_back(folder + "libamdhip64.so." + version);
   }
   return paths;
 }
@@ -28,14 +29,13 @@ std::span<const backend> backends() {
        .prober = DEVPRINT_WITH_CUDA != 0 ? &cuda_probe : nullptr,
        .libraries = {"libcuda.so.1"},
        .no_device = "check nvidia-smi and CUDA_VISIBLE_DEVICES; a container needs --gpus all",
-       .variants = {{"PTX", "ptx"},
-                    {"machine code", "cubin"},
-                    {"machine code, with --graft always", "cubin", true}},
+       .variants = {{"PTX", "ptx", "update the driver"},
+                    {"machine code", "cubin",
+                     "if your program has PTX, CUDA_FORCE_PTX_JIT=1 runs that instead"},
+                    {"machine code, with --graft always", "cubin", "", true}},
        .flood_lines = 131'072,  // twice what the driver's FIFO holds by default
        .usual = {},
-       .weakened = {"no", "up to the driver's 46 MiB FIFO"},
-       .remedy = "use a driver for CUDA 12 or later, and run your program's PTX, which devprint "
-                 "grafts on any GPU: CUDA_FORCE_PTX_JIT=1"},
+       .weakened = {"no", "up to the driver's 46 MiB FIFO"}},
       {.name = "HIP",
        .status = DEVPRINT_HIP_STATUS,
        .prober = DEVPRINT_WITH_HIP != 0 ? &hip_probe : nullptr,
@@ -44,18 +44,18 @@ std::span<const backend> backends() {
        .variants = {{"hostcall printf, compiled by hiprtc"}},
        .flood_lines = 4096,
        .usual = {"each call, but not a line of several calls", nullptr},
-       .weakened = {},
-       .remedy = ""},
+       .weakened = {}},
       {.name = "OpenCL",
        .status = DEVPRINT_OPENCL_STATUS,
        .prober = DEVPRINT_WITH_OPENCL != 0 ? &opencl_probe : nullptr,
        .libraries = {"libOpenCL.so.1"},
-       .no_device = "install a runtime, such as PoCL; check /etc/OpenCL/vendors and OCL_ICD_VENDORS",
-       .variants = {{"OpenCL C"}},
+       .no_device =
+           "install a runtime, such as PoCL; check /etc/OpenCL/vendors and OCL_ICD_VENDORS",
+       .variants = {{"OpenCL C", "",
+                     "print each line with one call, or use PoCL, Oclgrind or NVIDIA's runtime"}},
        .flood_lines = 4096,
        .usual = {nullptr, "up to the runtime's buffer; an overflow is reported"},
-       .weakened = {"no", "up to the runtime's buffer"},
-       .remedy = "print each line with one call, or use PoCL, Oclgrind or NVIDIA's runtime"},
+       .weakened = {"no", "up to the runtime's buffer"}},
   };
   return table;
 }

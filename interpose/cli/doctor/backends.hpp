@@ -12,8 +12,9 @@ struct probe;
 // One way to run the self-test on a device.
 struct variant {
   const char* title = "";
-  const char* code = "";       // tells the probe what to load
-  bool forces_graft = false;   // so it is a trial of `--graft always` on the variant before it
+  const char* code = "";      // tells the probe what to load
+  const char* remedy = "";    // for when devprint says that lines may interleave
+  bool forces_graft = false;  // so it is a trial of `--graft always` on the variant before it
 };
 
 // Where a promise ends, if it does.
@@ -31,8 +32,7 @@ struct backend {
   std::vector<variant> variants;
   unsigned flood_lines;
   limits usual;
-  limits weakened;     // once devprint has said that lines may interleave
-  const char* remedy;  // for that
+  limits weakened;  // once devprint has said that lines may interleave
 };
 
 std::span<const backend> backends();

@@ -161,7 +161,7 @@ class examination {
         if (each.forces_graft) {
           try_graft(tested, task, weakened);
         } else {
-          weakened = test(tested, task);
+          weakened = test(tested, task, each.remedy);
         }
       }
     }
@@ -174,7 +174,7 @@ class examination {
   }
 
   // Returns whether devprint said that it could not keep its promises.
-  bool test(const backend& tested, const words& task) {
+  bool test(const backend& tested, const words& task, const char* remedy) {
     const child_result run = run_probe({launcher_}, task);
     if (skipped(run)) return false;
     if (!run.failure.empty()) {
@@ -189,7 +189,7 @@ class examination {
     }
     if (found.weakened_because.empty()) return false;
     say(of_variant, "because: ", found.weakened_because);
-    say(of_variant, "advice: ", tested.remedy);
+    say(of_variant, "advice: ", remedy);
     return true;
   }
 

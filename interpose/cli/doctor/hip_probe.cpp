@@ -53,8 +53,8 @@ void require_atomics(const library& hip, int device) {
   int present = 1;
   // Older runtimes do not fill in this attribute.
   if (runtime_version(hip) >= 6 * major_version_unit &&
-      DEVPRINT_IN(hip, hipDeviceGetAttribute)(
-          &present, hipDeviceAttributeHostNativeAtomicSupported, device) == hipSuccess &&
+      DEVPRINT_IN(hip, hipDeviceGetAttribute)(&present, hipDeviceAttributeHostNativeAtomicSupported,
+                                              device) == hipSuccess &&
       present == 0) {
     tell(fact::fix, atomics_fix);
     throw std::runtime_error("the device has no PCIe atomics, which hostcall printf needs");

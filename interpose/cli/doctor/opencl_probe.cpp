@@ -33,7 +33,8 @@ std::vector<cl_platform_id> platforms_of(const library& cl) {
 // None if the platform fails, which must not hide the others.
 std::vector<cl_device_id> devices_of(const library& cl, cl_platform_id platform) {
   cl_uint count = 0;
-  if (DEVPRINT_IN(cl, clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS ||
+  if (DEVPRINT_IN(cl, clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) !=
+          CL_SUCCESS ||
       count == 0)
     return {};
   std::vector<cl_device_id> devices(count);
@@ -44,7 +45,8 @@ std::vector<cl_device_id> devices_of(const library& cl, cl_platform_id platform)
 void list(const library& cl) {
   const auto of_device = DEVPRINT_IN(cl, clGetDeviceInfo);
   for (cl_platform_id platform : platforms_of(cl)) {
-    const std::string name = info_text(DEVPRINT_IN(cl, clGetPlatformInfo), platform, CL_PLATFORM_NAME);
+    const std::string name =
+        info_text(DEVPRINT_IN(cl, clGetPlatformInfo), platform, CL_PLATFORM_NAME);
     const auto devices = devices_of(cl, platform);
     if (devices.empty()) tell(fact::note, fmt::format("the platform {} has no device", name));
     for (cl_device_id device : devices) {

@@ -64,7 +64,8 @@ struct probe {
   // Tells the runtime's version and each device.
   void (*list)(const library& runtime);
   // With room for the results of `threads`.
-  loaded_kernel (*load)(const library& runtime, int device, std::string_view code, unsigned threads);
+  loaded_kernel (*load)(const library& runtime, int device, std::string_view code,
+                        unsigned threads);
 };
 
 // Each is defined if its backend is built.

@@ -18,11 +18,11 @@
     results[id] = 3 * id + flood;                      \
   }
 
-#define DEVPRINT_SELF_TEST_IN_CUDA_OR_HIP                                    \
+#define DEVPRINT_SELF_TEST_IN_CUDA_OR_HIP                                     \
   extern "C" __global__ void DEVPRINT_SELF_TEST_NAME(int flood, int* results) \
       DEVPRINT_SELF_TEST_BODY((blockIdx.x * blockDim.x) + threadIdx.x, __syncthreads())
 
-#define DEVPRINT_SELF_TEST_IN_OPENCL                                     \
+#define DEVPRINT_SELF_TEST_IN_OPENCL                                      \
   __kernel void DEVPRINT_SELF_TEST_NAME(int flood, __global int* results) \
       DEVPRINT_SELF_TEST_BODY(get_global_id(0), barrier(CLK_LOCAL_MEM_FENCE))
 
@@ -33,7 +33,7 @@
 namespace devprint::doctor {
 
 constexpr const char* kernel_name = DEVPRINT_TEXT_OF(DEVPRINT_SELF_TEST_NAME);
-constexpr unsigned block_size = 16;
+constexpr unsigned block_size = 32;
 
 // What the host prints around the kernel's two launches. It leaves host_line in stdout's buffer.
 constexpr const char* start_mark = "[start]\n";

@@ -10,8 +10,8 @@ namespace devprint::doctor {
 
 struct promise {
   const char* name;
-  std::string broken = {};       // how, if the test saw that
-  const char* limit = nullptr;   // where it is known to end
+  std::string broken = {};      // how, if the test saw that
+  const char* limit = nullptr;  // where it is known to end
 };
 
 struct verdict {

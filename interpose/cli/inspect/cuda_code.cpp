@@ -106,10 +106,10 @@ void cuda_reader::record(const target& where, const program& whole) {
                              ? "It is not linked yet: inspect the program to see if it is grafted."
                              : whole.printf_treatment};
   if (whole.code.uses_headers) {
-    sentences.front().insert(0, "If a kernel also calls printf: ");
-    sentences.insert(sentences.begin(),
-                     "It uses devprint's device headers, whose calls are prompt, whole and "
-                     "lossless on every architecture, with no graft.");
+    sentences.insert(
+        sentences.begin(),
+        "It uses devprint's device headers, whose calls are prompt, whole and "
+        "lossless on every architecture, with no graft. As for any plain printf calls:");
   }
   found.printing[sentences].insert(routes.begin(), routes.end());
 }

@@ -68,7 +68,8 @@ std::string elf_note(std::string_view file, std::string_view owner, Elf64_Word t
     GElf_Nhdr note{};
     size_t name = 0;
     size_t body = 0;
-    for (size_t at = 0; contents.empty() && (at = gelf_getnote(data, at, &note, &name, &body)) != 0;) {
+    for (size_t at = 0;
+         contents.empty() && (at = gelf_getnote(data, at, &note, &name, &body)) != 0;) {
       if (note.n_type == type && slice(bytes, name, note.n_namesz).starts_with(owner))
         contents = slice(bytes, body, note.n_descsz);
     }

@@ -1,6 +1,7 @@
 // What `devprint inspect` learns about one file.
 #pragma once
 
+#include <cstring>
 #include <map>
 #include <set>
 #include <string>
@@ -26,11 +27,10 @@ struct target {
   std::string kind;          // such as "PTX"
   std::string architecture;  // such as "sm_90"
 
-  // Shorter names first, which puts sm_90 before sm_100.
+  // By number, which puts sm_90 before sm_100.
   bool operator<(const target& other) const {
-    return std::tuple(std::string_view(kind), architecture.size(), std::string_view(architecture)) <
-           std::tuple(std::string_view(other.kind), other.architecture.size(),
-                      std::string_view(other.architecture));
+    return kind != other.kind ? kind < other.kind
+                              : strverscmp(architecture.c_str(), other.architecture.c_str()) < 0;
   }
 };
 

@@ -55,7 +55,8 @@ size_t read_compressed(std::string_view bytes, const bundle_visitor& visit) {
   constexpr size_t greatest_ratio = 10'000;  // keeps a damaged size from claiming all memory
   const auto [version, method] = read_at<std::array<uint16_t, 2>>(bytes, compressed_magic.size());
   if (version < 1 || version > 3 || method > 1)
-    throw refusal(fmt::format("its compression is unknown (version {}, method {})", version, method));
+    throw refusal(
+        fmt::format("its compression is unknown (version {}, method {})", version, method));
   const size_t size_at = 4 + 4 * size_t{version};
   const size_t size =
       version == 3 ? read_at<uint64_t>(bytes, size_at) : read_at<uint32_t>(bytes, size_at);

@@ -83,15 +83,17 @@ std::string describe(std::string_view path, const findings& found, const request
   std::vector<group> groups;
   for (const auto& [where, its] : found.targets) {
     group next{where.kind, describe_target(its, wanted), {}};
-    auto same = std::ranges::find_if(
-        groups, [&](const group& each) { return each.kind == next.kind && each.text == next.text; });
+    auto same = std::ranges::find_if(groups, [&](const group& each) {
+      return each.kind == next.kind && each.text == next.text;
+    });
     if (same == groups.end()) same = groups.insert(same, std::move(next));
     same->architectures.push_back(printable(where.architecture));
   }
 
   std::string text = fmt::format("{}: {}\n", path, summarize(found));
   for (const group& each : groups)
-    text += fmt::format("\n{} for {}\n{}", each.kind, fmt::join(each.architectures, ", "), each.text);
+    text +=
+        fmt::format("\n{} for {}\n{}", each.kind, fmt::join(each.architectures, ", "), each.text);
   if (!found.unexamined.empty()) text += "\nNot examined\n";
   for (const std::string& each : found.unexamined) text += cli::paragraph("  ", printable(each));
   return text;

@@ -1,0 +1,37 @@
+"""Times starting /bin/true with and without devprint: python3 tests/cli/start_bench.py [BUILD...]"""
+
+import os
+import statistics
+import sys
+import time
+from pathlib import Path
+
+ROUNDS = 2000
+TRUE = "/bin/true"
+
+
+def seconds(command: list[str], env: dict[str, str]) -> float:
+    start = time.perf_counter()
+    _, status = os.waitpid(os.posix_spawn(command[0], command, env), 0)
+    elapsed = time.perf_counter() - start
+    assert status == 0, command
+    return elapsed
+
+
+def main() -> None:
+    ways: dict[str, tuple[list[str], dict[str, str]]] = {TRUE: ([TRUE], {})}
+    for build in sys.argv[1:] or [str(Path(__file__).parents[2] / "build")]:
+        library = f"{build}/lib/libdevprint.so"
+        ways[f"LD_PRELOAD={library}"] = ([TRUE], {"LD_PRELOAD": library})
+        for launcher in ("devprint-run", "devprint run", "devprint-run --graft auto"):
+            name, *words = launcher.split()
+            ways[f"{build}/bin/{launcher}"] = ([f"{build}/bin/{name}", *words, TRUE], {})
+    # In turn, so that other load falls on all alike.
+    rounds = [[seconds(*way) for way in ways.values()] for _ in range(ROUNDS)]
+    medians = [statistics.median(times) for times in zip(*rounds)]
+    for name, median in zip(ways, medians):
+        print(f"{median * 1e6:7.0f} µs {median / medians[0]:5.2f}x  {name}")
+
+
+if __name__ == "__main__":
+    main()

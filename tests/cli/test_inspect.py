@@ -1,0 +1,233 @@
+"""devprint inspect, on what nvcc, hipcc and clang make of sample.cu."""
+
+import os
+import shutil
+import struct
+import zlib
+from pathlib import Path
+
+import pytest
+from harness import BUILD, GPU, output, run
+
+DEVPRINT = BUILD / "bin/devprint"
+SAMPLES = BUILD / "seeds/inspect_fuzzer"
+SOURCE = Path(__file__).parent / "sample.cu"
+
+DIRECT = "void demo::direct<float>(float)"
+NESTED = "demo::nested(int)"
+BY_POINTER = "demo::by_pointer(int)"
+OUTER_INNER = ", through demo::outer(int) > demo::inner(int)"
+GRAFTED = "printf is grafted"
+HIP_TARGETS = "AMD code for gfx90a:xnack-, gfx1030"
+
+
+def sample(name: str) -> Path:
+    if not (SAMPLES / name).exists():
+        pytest.skip(f"the compiler for {name} is not installed")
+    return SAMPLES / name
+
+
+def tool(name: str) -> str:
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+class Group:
+    """What the report says under one heading."""
+
+    def __init__(self, lines: list[str]) -> None:
+        printing, _, silent = "\n".join(lines).partition("  Cannot print:\n")
+        self.says = " ".join(printing.split())
+        self.printing = {line[4:] for line in printing.split("\n") if line.startswith("    ")}
+        self.silent = {line[4:] for line in silent.splitlines()}
+
+
+def inspect(*words: object, **env: object) -> dict[str, Group]:
+    _, *blocks = output(DEVPRINT, "inspect", *words, env=env).split("\n\n")
+    return {lines[0]: Group(lines[1:]) for lines in map(str.splitlines, blocks)}
+
+
+def error_for(path: Path) -> str:
+    result = run(DEVPRINT, "inspect", path)
+    assert result.returncode == 1, result
+    assert result.stderr.startswith(f"devprint: {path}: ")
+    return result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "heading"),
+    [("sample.ptx", "PTX for sm_75"), ("debug.cubin", "CUDA machine code for sm_90")],
+)
+def test_calls_are_followed(name: str, heading: str) -> None:
+    found = inspect("--all", sample(name))[heading]
+    pointer = ", through (a function pointer) > demo::inner(int), if the pointer leads there"
+    assert found.printing == {DIRECT, NESTED + OUTER_INNER, BY_POINTER + pointer}
+    assert found.silent == {"f"}
+    assert GRAFTED in found.says
+
+
+def test_a_cubin_without_a_call_graph(tmp_path: Path) -> None:
+    old = tmp_path / "old.cubin"
+    old.write_bytes(sample("sample.cubin").read_bytes().replace(b".nv.callg", b".nv.other"))
+    for cubin in (sample("sample.cubin"), old):
+        found = inspect(cubin)["CUDA machine code for sm_90"]
+        assert (found.printing, found.silent) == ({DIRECT, NESTED, BY_POINTER}, set())
+
+
+def test_each_architecture_gets_the_grafts_decision() -> None:
+    found = inspect(sample("mixed.o"))
+    assert list(found) == [
+        *(f"CUDA machine code for sm_{number}" for number in (80, 86, 90)),
+        "PTX for sm_75",
+    ]
+    assert "because grafting is untested on sm_86" in found["CUDA machine code for sm_86"].says
+    assert GRAFTED in found["CUDA machine code for sm_90"].says
+    always = inspect(sample("mixed.o"), DEVPRINT_GRAFT="always")
+    assert GRAFTED in always["CUDA machine code for sm_80, sm_86, sm_90"].says
+    never = inspect(sample("mixed.o"), DEVPRINT_GRAFT="never")
+    assert all("because --graft is never" in group.says for group in never.values())
+
+
+def test_the_device_headers_are_noticed() -> None:
+    for name, marked in (("marked.fatbin", True), ("mixed.o", False)):
+        groups = inspect(sample(name)).values()
+        assert ["device headers" in group.says for group in groups] == [marked] * 4
+
+
+def test_calls_between_units(tmp_path: Path) -> None:
+    for group in inspect(sample("caller.o")).values():
+        assert "through demo::outer(int), if that does; it is in another file" in group.says
+    (tmp_path / "odd.txt").write_text("odd")
+    members = [sample("caller.o"), tmp_path / "odd.txt", sample("callee.o")]
+    output("ar", "rcs", tmp_path / "both.a", *members)
+    found = inspect(tmp_path / "both.a")
+    for heading in ("CUDA machine code for sm_90", "PTX for sm_90"):
+        assert "demo::across(int)" + OUTER_INNER in found[heading].printing
+    assert "not linked yet" in found["CUDA machine code for sm_90"].says
+
+
+def test_a_library_with_code_for_both_vendors(tmp_path: Path) -> None:
+    library = tmp_path / "both.so"
+    twin = tmp_path / "twin.o"
+    # Only their device code matters, and they were not compiled for a shared library.
+    objects = []
+    for index, name in enumerate(["mixed.o", "hip.o", "hip.o", "mixed.o"]):
+        objects.append(twin.with_stem(f"twin{index}"))
+        output("objcopy", "-S", "-j", ".nv_fatbin", "-j", ".hip_fatbin", sample(name), objects[-1])
+    output("ld", "-shared", "-z", "noexecstack", *objects, "-o", library)
+    assert output(DEVPRINT, "inspect", library).startswith(f"{library}: 4 modules; 3 kernels can")
+    assert {HIP_TARGETS, "PTX for sm_75"} < set(inspect(library))
+
+
+@pytest.mark.parametrize("name", ["ptx", "cubin", "ptx_debug", "cubin_rdc", "ptx_rdc"])
+def test_executables(name: str) -> None:
+    if not (GPU / f"kernels_{name}").exists():
+        pytest.skip("the GPU tests' programs are not built")
+    found = inspect(GPU / f"kernels_{name}")
+    group = found["PTX for sm_75" if "ptx" in name else "CUDA machine code for sm_90"]
+    assert GRAFTED in group.says
+    assert {"pieces()", "big_frame(unsigned long)"} < {n.split(", ")[0] for n in group.printing}
+
+
+def test_a_big_library_that_never_prints() -> None:
+    library = Path("/usr/local/cuda/lib64/libcublas.so.13")
+    if not library.exists():
+        pytest.skip("cuBLAS is not installed")
+    assert {group.says for group in inspect(library).values()} == {"No kernel can print."}
+
+
+def test_hostcall_mode() -> None:
+    found = inspect("--all", sample("hip.o"))[HIP_TARGETS]
+    assert "Hostcall mode: it needs PCIe atomics" in found.says
+    assert (found.printing, found.silent) == ({DIRECT, NESTED}, {"f"})
+
+
+BUFFERED = """
+extern "C" __attribute__((device)) int printf(const char*, ...);
+extern "C" __attribute__((device, used)) void* __printf_alloc(unsigned) { return (void*)4096; }
+extern "C" __attribute__((global)) void buffered(int value) { printf("%d\\n", value); }
+"""
+
+
+@pytest.mark.parametrize("version", [4, 6])
+def test_buffered_mode(version: int, tmp_path: Path) -> None:
+    # With its own allocator, it needs no device library of ROCm's.
+    (tmp_path / "in.hip").write_text(BUFFERED)
+    clang = [tool("clang++-22"), f"-mcode-object-version={version}", "-nogpulib"]
+    device = ["--offload-arch=gfx942", "--cuda-device-only", "-nogpuinc", "-mprintf-kind=buffered"]
+    output(*clang, *device, "-O2", "-S", "in.hip", "-o", "out.s", cwd=tmp_path)
+    output(*clang[:2], "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-c", "out.s", cwd=tmp_path)
+    found = inspect(tmp_path / "out.o")["AMD code for gfx942"]
+    assert "Buffered mode: it needs no PCIe atomics" in found.says
+    assert found.printing == {"buffered"}
+
+
+@pytest.fixture
+def bundle(tmp_path: Path) -> Path:
+    output("objcopy", "--dump-section", ".hip_fatbin=bundle", sample("hip.o"), "o", cwd=tmp_path)
+    return tmp_path / "bundle"
+
+
+@pytest.mark.parametrize("release", [19, 22], ids=["version 2", "version 3"])
+def test_bundles_that_clang_compressed(release: int, bundle: Path) -> None:
+    bundler = [tool(f"clang-offload-bundler-{release}"), "--type=o"]
+    target = "--targets=hipv4-amdgcn-amd-amdhsa--gfx1030"
+    code, packed = bundle.with_name("code"), bundle.with_name("packed")
+    output(*bundler, "--unbundle", target, f"--input={bundle}", f"--output={code}")
+    output(*bundler, "--compress", target, f"--input={code}", f"--output={packed}")
+    once = packed.read_bytes()
+    assert once.startswith(b"CCOB")
+    packed.write_bytes(once.ljust(len(once) + 100, b"\0") + once)
+    assert "2 modules" in output(DEVPRINT, "inspect", packed)
+    for path in (code, packed):
+        assert inspect(path)["AMD code for gfx1030"].printing == {DIRECT, NESTED}
+    packed.write_bytes(once[:-10])
+    assert "truncated" in error_for(packed)
+
+
+def test_a_bundle_of_version_1_in_zlib(bundle: Path) -> None:
+    plain = bundle.read_bytes()
+    bundle.write_bytes(struct.pack("<4sHHIQ", b"CCOB", 1, 0, len(plain), 0) + zlib.compress(plain))
+    assert inspect(bundle)[HIP_TARGETS].printing == {DIRECT, NESTED}
+
+
+def test_bitcode_is_not_passed_off_as_silent(tmp_path: Path) -> None:
+    compile_ = [tool("hipcc"), "--offload-arch=gfx90a", "-fgpu-rdc", "-c", SOURCE]
+    assert run(*compile_, "-o", tmp_path / "rdc.o", timeout=300).returncode == 0
+    assert "inspect the linked program" in inspect(tmp_path / "rdc.o")["Not examined"].says
+
+
+@pytest.mark.parametrize("name", ["sample.cubin", "marked.fatbin", "mixed.o", "hip.o", "a.a"])
+def test_truncated_files(name: str, tmp_path: Path) -> None:
+    if name == "a.a":
+        output("ar", "rcs", tmp_path / name, sample("caller.o"), sample("callee.o"))
+    whole = (tmp_path / name if name == "a.a" else sample(name)).read_bytes()
+    for size in (12, 70, len(whole) // 2, len(whole) - 600):
+        (tmp_path / "cut").write_bytes(whole[:size])
+        assert "truncated" in error_for(tmp_path / "cut")
+
+
+def test_truncated_ptx(tmp_path: Path) -> None:
+    (tmp_path / "cut").write_text(sample("sample.ptx").read_text().rpartition("ret;")[0])
+    assert "truncated" in error_for(tmp_path / "cut")
+
+
+def test_a_damaged_part_does_not_hide_the_rest(tmp_path: Path) -> None:
+    zstd_magic = b"\x28\xb5\x2f\xfd"
+    damaged = sample("marked.fatbin").read_bytes().replace(zstd_magic, b"????", 1)
+    (tmp_path / "file").write_bytes(damaged)
+    assert "does not decompress" in error_for(tmp_path / "file")
+    assert DIRECT in run(DEVPRINT, "inspect", tmp_path / "file").stdout
+
+
+def test_files_of_other_kinds(tmp_path: Path) -> None:
+    os.mkfifo(tmp_path / "fifo")
+    (tmp_path / "empty").touch()
+    (tmp_path / "32-bit").write_bytes(b"\x7fELF\x01\x01".ljust(100, b"\0"))
+    output("ar", "rcsT", tmp_path / "thin.a", tmp_path / "empty")
+    assert "No such file" in error_for(tmp_path / "missing")
+    assert "not a regular file" in error_for(tmp_path)
+    assert "not a regular file" in error_for(tmp_path / "fifo")
+    assert "it is empty" in error_for(tmp_path / "empty")
+    assert "not a 64-bit" in error_for(tmp_path / "32-bit")
+    assert "thin archive" in error_for(tmp_path / "thin.a")
+    assert "not an ELF file" in error_for(SOURCE)
