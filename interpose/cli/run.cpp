@@ -1,5 +1,3 @@
-// This runs before every preloaded program, so it keeps to std::string: fmt and <filesystem> would
-// bring in the locales, and their start-up.
 // NOLINTBEGIN(concurrency-mt-unsafe): the command has one thread
 #include "cli/run.hpp"
 
@@ -35,8 +33,7 @@ void preload() {
   const bool has_space = path.find(' ') != std::string::npos;
   if (has_space) add_to_list("LD_LIBRARY_PATH", folder_of(path));
   add_to_list("LD_PRELOAD", has_space ? DEVPRINT_LIBRARY : path);
-  // A program linked with ASan refuses to start under any preload, unless told that it is safe.
-  add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
+  add_to_list("ASAN_OPTIONS", asan_option);
 }
 
 }  // namespace

@@ -11,6 +11,9 @@ constexpr int usage_error = 125;
 constexpr int cannot_execute = 126;
 constexpr int not_found = 127;
 
+// A program linked with ASan refuses to start under any preload, unless told that it is safe.
+constexpr const char* asan_option = "verify_asan_link_order=0";
+
 void set_variable(const std::string& name, const std::string& value);
 
 std::string this_executable();

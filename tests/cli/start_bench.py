@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-ROUNDS = 2000
+ROUNDS = 1000
 TRUE = "/bin/true"
 
 
@@ -26,11 +26,11 @@ def main() -> None:
         for launcher in ("devprint-run", "devprint run", "devprint-run --graft auto"):
             name, *words = launcher.split()
             ways[f"{build}/bin/{launcher}"] = ([f"{build}/bin/{name}", *words, TRUE], {})
-    # In turn, so that other load falls on all alike.
+    # In turn, and the first decile, so that other load on the machine counts for little.
     rounds = [[seconds(*way) for way in ways.values()] for _ in range(ROUNDS)]
-    medians = [statistics.median(times) for times in zip(*rounds)]
-    for name, median in zip(ways, medians):
-        print(f"{median * 1e6:7.0f} µs {median / medians[0]:5.2f}x  {name}")
+    deciles = [statistics.quantiles(times, n=10)[0] for times in zip(*rounds)]
+    for name, decile in zip(ways, deciles):
+        print(f"{decile * 1e6:7.0f} µs {decile / deciles[0]:5.2f}x  {name}")
 
 
 if __name__ == "__main__":

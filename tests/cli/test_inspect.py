@@ -107,11 +107,10 @@ def test_calls_between_units(tmp_path: Path) -> None:
 
 def test_a_library_with_code_for_both_vendors(tmp_path: Path) -> None:
     library = tmp_path / "both.so"
-    twin = tmp_path / "twin.o"
     # Only their device code matters, and they were not compiled for a shared library.
     objects = []
     for index, name in enumerate(["mixed.o", "hip.o", "hip.o", "mixed.o"]):
-        objects.append(twin.with_stem(f"twin{index}"))
+        objects.append(tmp_path / f"{index}.o")
         output("objcopy", "-S", "-j", ".nv_fatbin", "-j", ".hip_fatbin", sample(name), objects[-1])
     output("ld", "-shared", "-z", "noexecstack", *objects, "-o", library)
     assert output(DEVPRINT, "inspect", library).startswith(f"{library}: 4 modules; 3 kernels can")
@@ -143,15 +142,17 @@ def test_hostcall_mode() -> None:
 
 BUFFERED = """
 extern "C" __attribute__((device)) int printf(const char*, ...);
-extern "C" __attribute__((device, used)) void* __printf_alloc(unsigned) { return (void*)4096; }
+extern "C" __attribute__((device, used)) void* __printf_alloc(unsigned) {
+  return ((void**)__builtin_amdgcn_implicitarg_ptr())[SLOT];
+}
 extern "C" __attribute__((global)) void buffered(int value) { printf("%d\\n", value); }
 """
 
 
-@pytest.mark.parametrize("version", [4, 6])
-def test_buffered_mode(version: int, tmp_path: Path) -> None:
+@pytest.mark.parametrize(("version", "slot"), [(4, 3), (6, 9)])
+def test_buffered_mode(version: int, slot: int, tmp_path: Path) -> None:
     # With its own allocator, it needs no device library of ROCm's.
-    (tmp_path / "in.hip").write_text(BUFFERED)
+    (tmp_path / "in.hip").write_text(BUFFERED.replace("SLOT", str(slot)))
     clang = [tool("clang++-22"), f"-mcode-object-version={version}", "-nogpulib"]
     device = ["--offload-arch=gfx942", "--cuda-device-only", "-nogpuinc", "-mprintf-kind=buffered"]
     output(*clang, *device, "-O2", "-S", "in.hip", "-o", "out.s", cwd=tmp_path)
@@ -173,7 +174,8 @@ def test_bundles_that_clang_compressed(release: int, bundle: Path) -> None:
     target = "--targets=hipv4-amdgcn-amd-amdhsa--gfx1030"
     code, packed = bundle.with_name("code"), bundle.with_name("packed")
     output(*bundler, "--unbundle", target, f"--input={bundle}", f"--output={code}")
-    output(*bundler, "--compress", target, f"--input={code}", f"--output={packed}")
+    parts = [f"{target},host-x86_64-unknown-linux-gnu", f"--input={code}", "--input=/dev/null"]
+    output(*bundler, "--compress", *parts, f"--output={packed}")
     once = packed.read_bytes()
     assert once.startswith(b"CCOB")
     packed.write_bytes(once.ljust(len(once) + 100, b"\0") + once)

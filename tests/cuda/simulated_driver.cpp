@@ -172,7 +172,7 @@ CUresult launch(CUfunction function, unsigned blocks, unsigned threads, void** a
     if (fault == "crash" || (fault == "graft" && module->grafted && module->is_cubin))
       std::raise(SIGSEGV);
     if (fault == "hang") pause();
-    if (fault == "noise") print_as_driver("?\n");
+    if (fault == "noise") dprintf(STDOUT_FILENO, "?\n");
     int* const results = *static_cast<int**>(arguments[1]);
     for (unsigned id = 0; id < blocks * threads && fault != "miscount"; ++id)
       results[id] = static_cast<int>(3 * id) + (floods ? 1 : 0);

@@ -18,8 +18,9 @@
     results[id] = 3 * id + flood;                      \
   }
 
-#define DEVPRINT_SELF_TEST_IN_CUDA_OR_HIP                                     \
-  extern "C" __global__ void DEVPRINT_SELF_TEST_NAME(int flood, int* results) \
+// Not __global__, which HIP's headers define as nothing in the host code that quotes this.
+#define DEVPRINT_SELF_TEST_IN_CUDA_OR_HIP                                                  \
+  extern "C" __attribute__((global)) void DEVPRINT_SELF_TEST_NAME(int flood, int* results) \
       DEVPRINT_SELF_TEST_BODY((blockIdx.x * blockDim.x) + threadIdx.x, __syncthreads())
 
 #define DEVPRINT_SELF_TEST_IN_OPENCL                                      \
