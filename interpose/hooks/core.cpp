@@ -4,7 +4,10 @@
 #include <initializer_list>
 
 #include "hooks/backend.hpp"
+#include "hooks/c_api.hpp"
 #include "hooks/late_attach.hpp"
+#include "output/pipeline.hpp"
+#include "output/process_local.hpp"
 #include "output/python/bridge.hpp"
 
 #define DEVPRINT_BACKEND(name)     \
@@ -47,6 +50,7 @@ void flush(bool wait) {
   for (const backend* each : backends) {
     if (each->flush != nullptr) guarded([&] { each->flush(wait); });
   }
+  guarded([] { process_local<pipeline>().release(); });
 }
 
 }  // namespace
@@ -58,4 +62,5 @@ const devprint::core_api devprint_core = {
         [](void* dlsym_entry) { return devprint::attach_late(devprint::backends, dlsym_entry); },
     .start_python = devprint::start_python,
     .flush = devprint::flush,
+    .api = &devprint::c_api,
 };
