@@ -28,6 +28,7 @@ add_subdirectory(options)
 foreach(backend IN LISTS DEVPRINT_BACKENDS)
   add_subdirectory(${backend})
 endforeach()
+add_subdirectory(cli)
 
 add_subdirectory(library)
 
