@@ -5,14 +5,23 @@ add_library(devprint_output STATIC
   output/assembler.cpp
   output/backlog.cpp
   output/callback_queue.cpp
+  output/descriptor.cpp
+  output/file_sink.cpp
+  output/identity.cpp
+  output/json.cpp
   output/line_callback.cpp
+  output/line_folder.cpp
+  output/line_writer.cpp
   output/metronome.cpp
   output/notice.cpp
   output/options.cpp
+  output/pattern.cpp
   output/pipeline.cpp
   output/presenter.cpp
   output/python/bridge.cpp
   output/router.cpp
+  output/stamp.cpp
+  output/statistics.cpp
   output/stdio_sink.cpp)
 set(bridge "${CMAKE_CURRENT_SOURCE_DIR}/output/python/_devprint_bridge.py")
 set_source_files_properties(output/python/bridge.cpp PROPERTIES
@@ -27,6 +36,7 @@ target_link_libraries(devprint_tap PUBLIC devprint_messages ${CMAKE_DL_LIBS})
 
 # Loaded on first GPU use. It brings its own libstdc++, as the program's may be older.
 add_library(devprint_core MODULE hooks/c_api.cpp hooks/core.cpp hooks/late_attach.cpp)
+target_sources(devprint_core PRIVATE output/at_exit.cpp)
 target_link_libraries(devprint_core PRIVATE devprint_tap)
 target_link_options(devprint_core PRIVATE
   -static-libstdc++ "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hooks/core.map"
@@ -50,16 +60,6 @@ target_link_libraries(devprint PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(devprint PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 add_dependencies(devprint devprint_core)
 
-add_executable(devprint_cli cli/main.cpp cli/run.cpp)
-target_compile_definitions(devprint_cli PRIVATE
-  "DEVPRINT_VERSION=\"${PROJECT_VERSION}\""
-  "DEVPRINT_LIBRARY_FROM_BIN=\"../lib/$<TARGET_FILE_NAME:devprint>\"")
-target_link_libraries(devprint_cli PRIVATE devprint_output CLI11::CLI11)
-target_link_options(devprint_cli PRIVATE -static-libstdc++)
-set_target_properties(devprint_cli PROPERTIES
-  OUTPUT_NAME devprint RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-configure_file(../scripts/devprint-run "${PROJECT_BINARY_DIR}/bin/devprint-run" COPYONLY)
-
 # Which backends there are, as headers for the core and the preload.
 set(backend_list "")
 set(hook_list "")
@@ -74,3 +74,5 @@ file(CONFIGURE OUTPUT "${generated}/backends.def" CONTENT "${backend_list}")
 file(CONFIGURE OUTPUT "${generated}/all_hooks.def" CONTENT "${hook_list}")
 target_include_directories(devprint_core PRIVATE "${generated}")
 target_include_directories(devprint PRIVATE "${generated}")
+
+add_subdirectory(cli)

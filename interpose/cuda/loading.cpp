@@ -1,5 +1,7 @@
 #include "cuda/loading.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
@@ -11,6 +13,7 @@
 #include "cuda/session.hpp"
 #include "output/notice.hpp"
 #include "output/python/bridge.hpp"
+#include "output/statistics.hpp"
 
 namespace devprint::cuda {
 namespace {
@@ -83,7 +86,8 @@ class stock_compilation {
 std::string read_module(const char* path) {
   std::error_code error;
   const auto size = std::filesystem::file_size(path, error);
-  if (error || size > max_module_bytes) return {};
+  if (error) return {};
+  require_module_size(size);
   std::string bytes(size, '\0');
   return std::ifstream(path, std::ios::binary)
                  .read(bytes.data(), static_cast<std::streamsize>(size))
@@ -91,7 +95,7 @@ std::string read_module(const char* path) {
              : std::string();
 }
 
-graft_result graft(const load_request& request) {
+graft_result graft(const load_request& request) try {
   const std::vector<CUdevice> devices = devices_for(request);
   if (devices.empty() || (request.image == nullptr && request.path == nullptr)) return {};
   const std::string file = request.path != nullptr ? read_module(request.path) : std::string();
@@ -106,6 +110,10 @@ graft_result graft(const load_request& request) {
   std::ranges::transform(devices, std::back_inserter(target.architectures), architecture_of);
   return request.path != nullptr ? graft_module(std::string_view(file), target)
                                  : graft_module(request.image, target);
+} catch (const refusal& reason) {
+  return {outcome::refused, reason.what(), {}};
+} catch (const std::bad_alloc&) {
+  return {outcome::refused, "there was too little memory to graft it", {}};
 }
 
 // A library is compiled on first use, too late to go back. Counting its kernels compiles it now,
@@ -119,6 +127,15 @@ CUresult load_grafted(const load_request& request, const void* image) {
     return CUDA_SUCCESS;
   driver().unload_library(*request.library);
   return CUDA_ERROR_INVALID_IMAGE;
+}
+
+void count_module(const load_request& request, const graft_result& graft) {
+  statistics& totals = process_local<statistics>();
+  if (graft.what == outcome::silent) return totals.count_silent_module();
+  Dl_info holder{.dli_fname = request.path, .dli_fbase = {}, .dli_sname = {}, .dli_saddr = {}};
+  if (request.path == nullptr && dladdr(request.image, &holder) == 0) holder.dli_fname = "memory";
+  graft.what == outcome::grafted ? totals.count_grafted_module(holder.dli_fname)
+                                 : totals.count_ungrafted_module(holder.dli_fname, graft.reason);
 }
 
 }  // namespace
@@ -144,8 +161,10 @@ CUresult load(const load_request& request) {
   });
   if (!loaded.is_grafted()) {
     const CUresult result = request.load_original();
-    if (result != CUDA_SUCCESS || loaded.graft.what == outcome::silent) return result;
+    if (result != CUDA_SUCCESS) return result;
   }
+  guarded([&] { count_module(request, loaded.graft); });
+  if (loaded.graft.what == outcome::silent) return CUDA_SUCCESS;
 
   if (request.library != nullptr) {
     loaded.library = *request.library;

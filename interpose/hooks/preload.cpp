@@ -5,9 +5,11 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <string_view>
 
 #include "hooks/core.hpp"
 #include "hooks/entry_points.hpp"
@@ -145,12 +147,23 @@ bool is_hooked(const char* symbol) {
   return false;
 }
 
+// Where the program's look-ups go: to a later preload's dlsym, if there is one, or else to libc's.
+dlsym_function next_dlsym() {
+  static void* cached = nullptr;
+  void* found = __atomic_load_n(&cached, __ATOMIC_RELAXED);
+  if (found == nullptr) {
+    found = real_dlsym()(RTLD_NEXT, "dlsym");
+    __atomic_store_n(&cached, found, __ATOMIC_RELAXED);
+  }
+  return reinterpret_cast<dlsym_function>(found);
+}
+
 void* find_nothing(void* /*handle*/, const char* symbol) {
   return real_dlsym()(RTLD_NEXT, symbol);  // fails, and so sets dlerror
 }
 
 void* find_and_wrap(void* handle, const char* symbol) {
-  void* found = real_dlsym()(handle, symbol);
+  void* found = next_dlsym()(handle, symbol);
   if (found == nullptr) return nullptr;
   if (!is_ours(found)) {
     found = wrap(symbol, found);
@@ -161,16 +174,30 @@ void* find_and_wrap(void* handle, const char* symbol) {
   return found;
 }
 
-// For a program that calls through a weak reference with no runtime loaded.
-int not_initialized() { return 3; }  // in CUDA and in HIP
+template <intptr_t Result>
+intptr_t fail() {
+  return Result;
+}
+
+// What stands in for a function that a program calls through a weak reference, with no runtime.
+auto failure_of(std::string_view symbol) -> intptr_t (*)() {
+  constexpr int not_initialized = 3;  // in CUDA and in HIP
+  constexpr int invalid_platform = -32;
+  if (!symbol.starts_with("cl")) return fail<not_initialized>;
+  const bool returns_pointer = symbol.starts_with("clCreateProgram") ||
+                               symbol.starts_with("clEnqueueMap") || symbol == "clLinkProgram" ||
+                               symbol == "clCreateKernel" || symbol == "clCloneKernel";
+  return returns_pointer ? fail<0> : fail<invalid_platform>;
+}
 
 }  // namespace
 }  // namespace devprint
 
 void* devprint_bind(devprint::entry_point* entry) {
   void* const real = devprint::find_provider(entry->symbol);
-  void* const target = real != nullptr ? devprint::wrap(entry->symbol, real)
-                                       : reinterpret_cast<void*>(devprint::not_initialized);
+  void* const target = real != nullptr
+                           ? devprint::wrap(entry->symbol, real)
+                           : reinterpret_cast<void*>(devprint::failure_of(entry->symbol));
   if (real != nullptr) __atomic_store_n(&entry->target, target, __ATOMIC_RELEASE);
   devprint::clear_dlerror();
   return target;
@@ -179,11 +206,11 @@ void* devprint_bind(devprint::entry_point* entry) {
 devprint::dlsym_function devprint_choose_dlsym(void* handle, const char* symbol) {
   const auto catch_up = __atomic_load_n(&devprint::redirect_new_libraries, __ATOMIC_ACQUIRE);
   if (catch_up != nullptr) catch_up();
-  if (!devprint::is_hooked(symbol)) return devprint::real_dlsym();
+  if (!devprint::is_hooked(symbol)) return devprint::next_dlsym();
   if (handle != RTLD_DEFAULT && handle != RTLD_NEXT) return devprint::find_and_wrap;
-  if (catch_up != nullptr) return devprint::real_dlsym();
+  if (catch_up != nullptr) return devprint::next_dlsym();
   // These find our export by themselves, which must not look like a GPU where there is none.
-  return devprint::find_provider(symbol) != nullptr ? devprint::real_dlsym()
+  return devprint::find_provider(symbol) != nullptr ? devprint::next_dlsym()
                                                     : devprint::find_nothing;
 }
 

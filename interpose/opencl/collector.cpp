@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "opencl/binary_store.hpp"
+#include "output/filter.hpp"
 #include "output/notice.hpp"
 #include "output/signal_mask.hpp"
 
@@ -96,6 +97,7 @@ void collector::add_call(tag from, std::string_view text) {
 void collector::add_groups(std::string_view text) {
   const std::lock_guard lock(mutex_);
   gather();
+  ++batches_;
   caller latest;
   const auto on_text = [&](std::string_view part) { record(latest, part); };
   tag_scanner scanner(marker());
@@ -141,6 +143,7 @@ void collector::gather(Work while_writers_wait) {
       each.serials.clear();
     }
     while_writers_wait();
+    if (!calls_.empty()) ++batches_;
     calls_.begin_taking();
     for (auto& [id, each] : writers_) calls_.take(each.lane);
   }
@@ -154,7 +157,8 @@ void collector::gather() {
 
 // Text without a tag is that of a single work-item, so it keeps its order.
 void collector::record(caller from, std::string_view text) {
-  if (text.empty()) return;
+  if (text.empty() || (from.launch != 0 && !is_chosen(from.group, from.item))) return;
+  if (from.launch == 0) note_unfiltered_text();
   if (recorded_bytes_ >= batch_size) pass_on();
   records_.set_block({source_, from.launch, from.launch != 0 ? from.group : block_id::nobody});
   append(records_.text(), text);
@@ -171,7 +175,6 @@ void collector::record(caller from, std::string_view text) {
 
 void collector::pass_on() {
   if (std::exchange(recorded_bytes_, 0) == 0) return;
-  ++batches_;
   // Untagged text has no origin and nothing to assemble, but must not overtake what is held.
   if (std::exchange(has_tagged_text_, false) || pipeline_.holds_lines()) {
     pipeline_.add(records_);

@@ -124,7 +124,7 @@ bool program::set_binaries(std::span<const cl_device_id> devices,
   create_twin_ = [this, on = std::vector(devices.begin(), devices.end()),
                   stored = std::move(stored)] {
     if (std::ranges::any_of(stored, &std::string::empty))
-      throw std::runtime_error("it is linked with a binary that has no tags");
+      throw std::runtime_error("it comes from a binary that has no tags");
     return create_from_binaries(context_, on, stored);
   };
   return found_.prints;
@@ -173,6 +173,9 @@ void program::plan(build_step step) {
     if (steps_.empty()) found_ = {};
     found_.merge(survey_source(*source_, step.options, step.headers));
   }
+  // An option that asks who printed a line needs tags as much as an open line does.
+  if (found_.prints && !found_.unexamined && current_options().names_threads())
+    found_.leaves_lines_open = true;
   steps_.push_back(std::move(step));
 }
 

@@ -5,6 +5,8 @@
 
 #include <cerrno>
 #include <exception>
+#include <new>
+#include <string>
 #include <string_view>
 
 namespace devprint {
@@ -18,6 +20,19 @@ void notice(fmt::format_string<Args...> format, Args&&... args) {
   notice_text(fmt::format(format, std::forward<Args>(args)...));
 }
 
+// The text of such a line, for what the user has asked to be told, however often.
+template <class... Args>
+std::string message(fmt::format_string<Args...> format, Args&&... args) {
+  return "devprint: " + fmt::format(format, std::forward<Args>(args)...) + "\n";
+}
+
+// "1 line", "2 lines"
+inline std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+inline void notice_out_of_memory() { notice_text("out of memory; some output may be lost"); }
+
 // Runs work on behalf of the host program, which must see neither an exception nor a changed errno.
 // Not noexcept: thread cancellation unwinds through here.
 template <class Work>
@@ -25,6 +40,8 @@ void guarded(Work&& work) {
   const int saved = errno;
   try {
     std::forward<Work>(work)();
+  } catch (const std::bad_alloc&) {
+    notice_out_of_memory();
   } catch (const std::exception& error) {
     notice_text(error.what());
   }

@@ -1,10 +1,26 @@
 // The ring protocol from end to end: the device's writer on CPU threads, the reader and the drain.
 
+#include <cstring>
+#include <devprint/detail/chunk_writer.hpp>
 #include <sstream>
 
 #include "cuda/ring/drain.hpp"
+#include "output/process_local.hpp"
+#include "output/statistics.hpp"
 #include "support/catch.hpp"
 #include "support/cpu_warp.hpp"
+
+struct through_ring {
+  static inline devprint::wire::device_state* state = nullptr;
+
+  static bool wants(devprint::wire::label /*label*/) { return true; }
+  static void send(devprint::wire::outgoing_chunk& chunk) {
+    devprint::detail::write_chunk<devprint::test::cpu_warp>(*state, chunk);
+  }
+};
+
+#define DEVPRINT_TEST_TRANSPORT through_ring
+#include <devprint/log.hpp>
 
 namespace devprint::cuda {
 namespace {
@@ -57,6 +73,38 @@ TEST_CASE("a warp's lanes keep their order, threads and own strings") {
         "8  of several words, 32 long.\n31 ong.\n");
 }
 
+TEST_CASE("the headers' calls join printf's, and each lane keeps its values and settings") {
+  rig gpu;
+  through_ring::state = &gpu.state;
+  const std::string text(1000, 'x');
+  cpu_warp::run(0x80000003, {.first_thread = 32}, [&](unsigned lane) {
+    devprint::print("{:>2} {}", lane, &"a string of several words, 32 long"[lane]);
+    device_printf(gpu.state, "|");
+    cout << (lane == 1 ? dec : hex) << '\n';
+    cout << text.c_str() << 250 + lane << endl;
+  });
+  CHECK(gpu.caught_up() == " 0 a string of several words, 32 long|\n" + text + "fa\n" +
+                               " 1  string of several words, 32 long|\n" + text + "251\n" +
+                               "31 ong|\n" + text + "119\n");
+}
+
+TEST_CASE("the device drops what the filters do not want") {
+  rig gpu;
+  through_ring::state = &gpu.state;
+  options chosen;
+  chosen.threads = {.first = {1}, .last = {2}, .is_linear = 1};
+  chosen.level = wire::level::warn;
+  gpu.state = gpu.ring->initial_state(chosen);
+  std::array<int, 4> results{};
+  cpu_warp::run(15, {}, [&](unsigned lane) {
+    results[lane] = device_printf(gpu.state, "%u\n", lane);
+    log_info("hidden");
+    println("{}", 10 * lane);
+  });
+  CHECK(gpu.caught_up() == "1\n2\n10\n20\n");
+  CHECK(results == std::array{1, 1, 1, 1});
+}
+
 TEST_CASE("printf returns what CUDA's does") {
   rig gpu;
   std::array<int, 3> results{};
@@ -94,6 +142,7 @@ TEST_CASE("a blocked sink stalls the writers, and then every line arrives once")
   constexpr unsigned warps = 6;
   constexpr unsigned lines = 8000;
   const std::string filler(1000, 'x');
+  override_options({{"stats", "on"}});
   rig gpu;
   gpu.workers.attach(gpu.ring);
   {
@@ -121,6 +170,7 @@ TEST_CASE("a blocked sink stalls the writers, and then every line arrives once")
        text >> warp >> line >> rest && line == next.at(warp) && rest == filler.substr(line % 100);)
     ++next[warp];
   CHECK(next == std::vector(warps, lines));
+  CHECK(process_local<statistics>().report().find(" 0 stalls") == std::string::npos);
 }
 
 TEST_CASE("text arrives with no sync") {
@@ -173,6 +223,32 @@ TEST_CASE("a packet that is never committed closes the ring, so that no writer h
   const size_t delivered = gpu.caught_up().size() / (line.size() + 1);
   CHECK(gpu.ring->dropped() > 0);
   CHECK(delivered + gpu.ring->dropped() == calls);
+}
+
+TEST_CASE("a full ring that is wiped is closed, so that no writer hangs") {
+  rig gpu;
+  const std::string line(60000, 'x');
+  while (gpu.state.head + line.size() < wire::ring_bytes) gpu.print("%s\n", line.c_str());
+  std::memset(&gpu.ring->memory(), GENERATE(0x00, 0x25, 0xA5), sizeof(wire::ring));
+  {
+    const std::jthread waiting([&] { gpu.print("%s\n", line.c_str()); });
+    std::this_thread::sleep_for(20ms);
+    gpu.workers.attach(gpu.ring);
+  }
+  while (!gpu.workers.inspect([&] { return gpu.ring->is_closed(); })) std::this_thread::yield();
+  CHECK(gpu.ring->dropped() <= 1);
+}
+
+TEST_CASE("a limit that a profiler has put back is raised again") {
+  rig gpu;
+  const std::string line(60000, 'x');
+  gpu.print("%s\n", line.c_str());
+  gpu.caught_up();
+  while (gpu.state.head + line.size() < wire::ring_bytes) cpu_warp::fetch_add(gpu.state.head, 64);
+  gpu.ring->memory().limit = wire::ring_bytes;
+  gpu.workers.attach(gpu.ring);
+  gpu.print("%s\n", line.c_str());
+  CHECK(gpu.ring->dropped() == 0);
 }
 
 }  // namespace

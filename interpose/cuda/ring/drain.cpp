@@ -9,6 +9,7 @@
 #include "output/notice.hpp"
 #include "output/process_local.hpp"
 #include "output/signal_mask.hpp"
+#include "output/statistics.hpp"
 
 namespace devprint::cuda {
 namespace {
@@ -135,6 +136,7 @@ bool drain::write_next(lock_type& lock) {
   writing_ = true;
   unlocked(lock, [&] { pass_on(oldest.result); });
   writing_ = false;
+  if (current_options().stats) count_stall(oldest);
   oldest.ring->release(oldest.taken);
   oldest.ring.reset();
   oldest.result.clear();
@@ -147,6 +149,19 @@ bool drain::write_next(lock_type& lock) {
   job_written_.notify_all();
   if (backlog_) call_for_help();
   return true;
+}
+
+// The host cannot see writers wait, but they do once a packet begins within one of the limit. A
+// stall lasts until the host has caught up.
+void drain::count_stall(const job& written) {
+  const wire::u64 limit = written.ring->released() + wire::ring_bytes;
+  for (wire::u64 at = limit - wire::max_packet_bytes; at < limit && !stalled_;
+       at += wire::page_bytes) {
+    const std::atomic_ref mark(written.ring->memory().marks[wire::page_index(at)]);
+    stalled_ = mark.load(std::memory_order_relaxed) == wire::page_mark(at);
+    if (stalled_) process_local<statistics>().count_stall();
+  }
+  stalled_ = stalled_ && written.taken.full;
 }
 
 // Writes what a job has rendered so far. Until it is marked as rendered, no other thread can write.
@@ -221,6 +236,7 @@ void drain::expect_records() {
 void drain::watch_for_stalls(duration elapsed) {
   for (watched_ring& each : rings_) {
     ring_reader& ring = *each.ring;
+    ring.publish_limit();
     const bool stuck = ring.cursor() == each.cursor && !ring.has_packet() && ring.next_packet();
     each.cursor = ring.cursor();
     each.stuck_for = stuck ? each.stuck_for + elapsed : duration{};
