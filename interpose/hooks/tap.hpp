@@ -18,8 +18,8 @@ struct tap_rules {
   // The runtime calls fflush after each burst, so its stdout lines can wait for that.
   bool runtime_flushes = false;
   void (*before_text)(stream) = nullptr;
-  // Takes each piece of stdout text at once, in place of the tap's own joining and outside its lock.
-  // Only a formatted write gives it an empty piece.
+  // Takes each piece of stdout text at once, in place of the tap's own joining and outside its
+  // lock. Only a formatted write gives it an empty piece.
   void (*divert)(std::string_view text) = nullptr;
 };
 

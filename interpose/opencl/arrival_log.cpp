@@ -49,7 +49,8 @@ void arrival_log::put_in_order(const batch& calls) {
   const uint64_t first = first_untaken_ - count_taken_;
   size_t end = calls.text.size();
   for (auto each = calls.entries.rbegin(); each != calls.entries.rend(); end = each++->begin)
-    order_[each->number - first] = {each->from, {calls.text.data() + each->begin, end - each->begin}};
+    order_[each->number - first] = {each->from,
+                                    {calls.text.data() + each->begin, end - each->begin}};
 }
 
 }  // namespace devprint::opencl

@@ -21,8 +21,8 @@ struct caller {
   bool operator==(const caller&) const = default;
 };
 
-// Several threads may add at once, each to its own lane. Nothing may be added between begin_taking()
-// and the last take(), and only one thread may take and replay.
+// Several threads may add at once, each to its own lane. Nothing may be added between
+// begin_taking() and the last take(), and only one thread may take and replay.
 class arrival_log {
   struct entry {
     uint64_t number;

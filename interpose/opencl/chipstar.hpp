@@ -1,5 +1,5 @@
-// Recognises chipStar. When a binary from its cache fails to build, it compiles the SPIR-V again and
-// replaces that binary, which is how one that was cached without devprint gets its tags.
+// Recognises chipStar. When a binary from its cache fails to build, it compiles the SPIR-V again
+// and replaces that binary, which is how one that was cached without devprint gets its tags.
 #pragma once
 
 namespace devprint::opencl {

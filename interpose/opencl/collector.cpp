@@ -49,7 +49,8 @@ void collector::write_as_this_thread(Work work) {
 
   const bool must_wait = bytes >= 4 * batch_size || !holds_text_;
   if (bytes < batch_size && !must_wait) return;
-  const auto lock = must_wait ? std::unique_lock(mutex_) : std::unique_lock(mutex_, std::try_to_lock);
+  const auto lock =
+      must_wait ? std::unique_lock(mutex_) : std::unique_lock(mutex_, std::try_to_lock);
   if (!lock) return;
   if (bytes >= batch_size) gather();
   start_timer();

@@ -63,7 +63,8 @@ progress launch_ledger::observe() {
 progress launch_ledger::observe_from_kernel() {
   thread_view& view = this_view;
   // If one launch was running and none has been added, this thread is still running that one.
-  const bool same_launch = view.same_launch || (view.latest.lone && view.latest.launches == launches_);
+  const bool same_launch =
+      view.same_launch || (view.latest.lone && view.latest.launches == launches_);
   if (!same_launch || !view.latest.any_running()) view.latest = observe();
   view.same_launch = view.notes_scheduling;
   return view.latest;

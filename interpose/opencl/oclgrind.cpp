@@ -1,6 +1,6 @@
-// Oclgrind simulates a printf call under a lock. It writes literal text to std::cout and conversions
-// with printf. Its reports use the same calls and others besides, so only those from the function
-// that simulates printf are taken.
+// Oclgrind simulates a printf call under a lock. It writes literal text to std::cout and
+// conversions with printf. Its reports use the same calls and others besides, so only those from
+// the function that simulates printf are taken.
 #include "opencl/oclgrind.hpp"
 
 #include <link.h>
@@ -129,7 +129,8 @@ bool tap_if_simulator(const loaded_library& library) {
     return false;
   printf_start = reinterpret_cast<uintptr_t>(function);
   printf_size = static_cast<const Elf64_Sym*>(symbol)->st_size;
-  redirect_imports(function, std::array{redirect(put_symbol, put), redirect(insert_symbol, insert)});
+  redirect_imports(function,
+                   std::array{redirect(put_symbol, put), redirect(insert_symbol, insert)});
   tap_stdout_calls<oclgrind>(function);
   return true;
 }

@@ -12,7 +12,7 @@
 namespace devprint::opencl {
 
 struct runtime {
-  std::string obstacle;  // why its programs cannot be tagged, if they cannot
+  std::string obstacle;           // why its programs cannot be tagged, if they cannot
   bool names_work_items = false;  // by itself, so that its programs need no tags
   dialect language = dialect::standard;
   size_t most_values = SIZE_MAX;  // that a tagged call has room for

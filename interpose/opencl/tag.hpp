@@ -3,9 +3,9 @@
 // A tag is a marker, the work-group in hex, '.', the work-item within it in hex, and ';'. It leads
 // its call, where a bad conversion in the user's format cannot cut it off.
 //
-// A GPU's tag has more to say, and its driver pays for each conversion and for the text between two.
-// So it is a marker, ':', and two words of 16 hex digits: the launch over the group, and the item
-// over the serial number.
+// A GPU's tag has more to say, and its driver pays for each conversion and for the text between
+// two. So it is a marker, ':', and two words of 16 hex digits: the launch over the group, and the
+// item over the serial number.
 #pragma once
 
 #include <algorithm>

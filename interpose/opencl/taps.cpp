@@ -20,7 +20,8 @@ std::atomic<size_t> buffer_capacity = SIZE_MAX;
 
 void report_full_buffer(size_t size) {
   notice(
-      "OpenCL output was lost: PoCL's printf buffer of {} KiB, which also holds devprint's tags, is "
+      "OpenCL output was lost: PoCL's printf buffer of {} KiB, which also holds devprint's tags, "
+      "is "
       "full (--grouping arrival adds no tags)",
       size >> 10);
 }

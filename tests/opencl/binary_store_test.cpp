@@ -11,11 +11,13 @@ using namespace devprint::opencl;
 namespace fs = std::filesystem;
 
 TEST_CASE("trimming keeps the files used last, and whatever is not the store's") {
-  const fs::path folder = fs::temp_directory_path() / ("devprint-store-" + std::to_string(getpid()));
+  const fs::path folder =
+      fs::temp_directory_path() / ("devprint-store-" + std::to_string(getpid()));
   fs::create_directory(folder);
   const std::string prefix = "GhIj-0123456789abcdef-";
   auto used = fs::file_time_type::clock::now();
-  for (const std::string& name : {prefix + "1", prefix + "2", prefix + "3.77", prefix + "4", std::string("notes")}) {
+  for (const std::string& name :
+       {prefix + "1", prefix + "2", prefix + "3.77", prefix + "4", std::string("notes")}) {
     std::ofstream(folder / name) << std::string(5000, 'x');
     fs::last_write_time(folder / name, used -= std::chrono::hours(1));
   }

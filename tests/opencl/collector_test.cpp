@@ -33,7 +33,8 @@ std::string marked(std::string_view stream) {
 
 // NVIDIA's driver writes a piece for each conversion.
 void add_gpu_call(uint32_t launch, uint16_t item, std::string_view text) {
-  const std::string call = fmt::format("{}:{:08x}{:08x}{:03x}{:013x}{}", marker(), launch, 0, item, 0, text);
+  const std::string call =
+      fmt::format("{}:{:08x}{:08x}{:03x}{:013x}{}", marker(), launch, 0, item, 0, text);
   for (size_t at = 0; at < call.size(); at += 3) the_rig().input.add_piece(call.substr(at, 3));
 }
 
@@ -86,7 +87,7 @@ TEST_CASE("threads that print at once lose nothing, and their lines are whole") 
   {
     std::vector<std::jthread> writers(threads);
     for (uint32_t first = 0; std::jthread& each : writers) {
-      each = std::jthread([group = first++ * groups] () mutable {
+      each = std::jthread([group = first++ * groups]() mutable {
         for (const uint32_t end = group + groups; group < end; ++group) {
           for (const std::string_view text : {"<", "-", ">\n"}) {
             for (const uint16_t item : {uint16_t{0}, uint16_t{1}})

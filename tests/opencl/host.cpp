@@ -78,7 +78,8 @@ class host {
                              cl::Program::Binaries{{bytes.begin(), bytes.end()}});
     } else if (step == "chipstar") {
       const std::string spirv = next();
-      programs_.emplace_back(load_like_chipstar(context_(), device_(), spirv.c_str(), next().c_str()));
+      programs_.emplace_back(
+          load_like_chipstar(context_(), device_(), spirv.c_str(), next().c_str()));
     } else if (step == "save") {
       const auto bytes = program().getInfo<CL_PROGRAM_BINARIES>().at(0);
       std::ofstream(next(), std::ios::binary) << std::string(bytes.begin(), bytes.end());

@@ -33,7 +33,8 @@ TEST_CASE("a tag that a full buffer has cut short is dropped") {
 
 TEST_CASE("at the end of a full buffer, so is the start of a marker") {
   using devprint::opencl::without_cut_tag;
-  CHECK(without_cut_tag(GENERATE("a", "a\x1e", "a\x1eM", "a\x1e\x1e\x1e", "a\x1eMN1."), "\x1eMN") == "a");
+  CHECK(without_cut_tag(GENERATE("a", "a\x1e", "a\x1eM", "a\x1e\x1e\x1e", "a\x1eMN1."), "\x1eMN") ==
+        "a");
   CHECK(without_cut_tag("a\x1eX", "\x1eMN") == "a\x1eX");
 }
 

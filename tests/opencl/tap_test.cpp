@@ -26,7 +26,8 @@ void check_piece(const char* format, Args... args) {
 
 TEST_CASE("a diverted piece is what libc would have printed") {
   const int value = GENERATE(0, 7, -1, 'x', INT_MIN, INT_MAX);
-  for (const char* format : {"%d", "%u", "%c", "a%db", "%5d", "%-3c|", "%.0u", "%+d", "%hhd", "%x", "%d%%"})
+  for (const char* format :
+       {"%d", "%u", "%c", "a%db", "%5d", "%-3c|", "%.0u", "%+d", "%hhd", "%x", "%d%%"})
     check_piece(format, value);
   for (const char* format : {"%016lx", "%016llx;", "%16lx", "%015lx", "%016lX", "%ld", "%lu"})
     check_piece(format, value * 0x12345679L);

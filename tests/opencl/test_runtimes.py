@@ -30,6 +30,14 @@ def test_a_line_shared_in_a_loop_stays_as_it_was(cl):
     assert cl.output(*steps) == cl.stock(*steps).stdout != ""
 
 
+def test_every_runtime_numbers_groups_and_work_items_alike(cl):
+    ids = ", ".join(
+        f"(int)get_{kind}_id({axis})" for kind in ("group", "local") for axis in range(3)
+    )
+    steps = [*cl.kernel(f'printf("%d%d%d %d%d%d;", {ids});'), "launch", "4x9x8", "2x3x2", "finish"]
+    assert output(RUN, "--block", 15, "--thread", 10, HOST, *steps, env=cl.env) == "112 021;"
+
+
 def test_an_unordered_queue(pocl7):
     steps = [*BUILD_ASSERT, "unordered-queue", *["launch", 32, 32] * 50, "finish"]
     assert lines(pocl7.output(*steps)) == assertions(32, launches=50)

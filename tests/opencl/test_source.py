@@ -139,7 +139,9 @@ def test_text_from_a_header_that_a_macro_names_is_delivered(cl):
 
 
 def test_calls_among_the_arguments_and_in_functions_that_are_not_inlined(cl):
-    inner = f'__attribute__((noinline)) int inner(int id) {{ printf("<%d", id); {STEP} return id; }}'
+    inner = (
+        f'__attribute__((noinline)) int inner(int id) {{ printf("<%d", id); {STEP} return id; }}'
+    )
     assert lines(cl.output(*cl.kernel(r'printf(" %d>\n", inner(id));', inner), *LAUNCH)) == PAIRS
 
 

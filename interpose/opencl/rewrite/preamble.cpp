@@ -47,10 +47,11 @@ static inline int __devprint_result(int __values) {{
   (ulong)__devprint_item << {serial_bits} | {module}UL << 32 | __devprint_count(), ##__VA_ARGS__)))";
 
 // PoCL 3 gives each of its threads a buffer, which it writes when that thread's part of a launch is
-// done, and formats a character so fast that a formatted tag would cost five times as much. So a tag
-// is put in front of a call's text afterwards, unless the call can be joined to the one before it
-// (see can_join in arrival_log.cpp). The last word of the buffer, until text reaches it, says which
-// work-item could join the latest call. Where a tag has no room, marker leads fill the buffer.
+// done, and formats a character so fast that a formatted tag would cost five times as much. So a
+// tag is put in front of a call's text afterwards, unless the call can be joined to the one before
+// it (see can_join in arrival_log.cpp). The last word of the buffer, until text reaches it, says
+// which work-item could join the latest call. Where a tag has no room, marker leads fill the
+// buffer.
 //
 // PoCL's compiler replaces the three variables in any function that asks for its work-item. It
 // would hide them from itself if they were not weak. The extra argument is evaluated last, and so
