@@ -65,7 +65,8 @@ bool is_stored_binary(const fs::directory_entry& file) {
 void trim_now_and_then(const fs::path& folder, size_t added) {
   constexpr uintmax_t interval = size_limit / 16;
   static std::atomic<uintmax_t> since_trim = interval;
-  if ((since_trim += size_on_disk(added)) < interval) return;
+  since_trim += size_on_disk(added);
+  if (since_trim < interval) return;
   since_trim = 0;
   trim_store(folder, size_limit);
 }

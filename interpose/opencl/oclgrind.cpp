@@ -20,6 +20,7 @@ namespace {
 constexpr const char* printf_symbol =
     "_ZN8oclgrind16WorkItemBuiltins14printf_builtinEPNS_8WorkItemEPKN4llvm8CallInstERKNSt7__cxx11"
     "12basic_stringIcSt11char_traitsIcESaIcEEESE_RNS_10TypedValueEPv";
+constexpr const char* worker_symbol = "_ZN8oclgrind16KernelInvocation9runWorkerEi";
 constexpr const char* put_symbol = "_ZNSo3putEc";
 constexpr const char* insert_symbol =
     "_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l";
@@ -35,12 +36,13 @@ struct {
   // The stream belongs to the program's libstdc++, and so must these.
   void* (*put)(void*, char);
   void* (*insert)(void*, const char*, ssize_t);
-  // It reads a thread-local variable, and not its object.
+  void (*run_worker)(void*, int);
+  size3 (*group_count)(const void*);
   const void* (*current_item)(const void*);
   size3 (*local_id)(const void*);
   const void* (*group_of)(const void*);
   size3 (*group_size)(const void*);
-  size_t (*group_index)(const void*);
+  size3 (*group_id)(const void*);
 } real;
 
 uintptr_t printf_start = 0;
@@ -52,13 +54,24 @@ struct current_call {
 };
 thread_local bool is_in_call = false;
 
+// Null in a thread that began before the tap did.
+thread_local const void* this_launch = nullptr;
+
+void run_worker(void* launch, int worker) {
+  this_launch = launch;
+  launch_ledger::note_scheduling();
+  real.run_worker(launch, worker);
+}
+
+size_t flatten(size3 id, size3 size) { return id.x + size.x * (id.y + size.y * id.z); }
+
+// Oclgrind's own linear index is the same for several groups.
 tag current_work_item() {
-  const void* const item = real.current_item(nullptr);
+  const void* const item = real.current_item(this_launch);
   const void* const group = real.group_of(item);
-  const size3 id = real.local_id(item);
-  const size3 size = real.group_size(group);
-  return {.group = static_cast<uint32_t>(real.group_index(group)),
-          .item = static_cast<uint16_t>(id.x + size.x * (id.y + size.y * id.z))};
+  return {
+      .group = static_cast<uint32_t>(flatten(real.group_id(group), real.group_count(this_launch))),
+      .item = static_cast<uint16_t>(flatten(real.local_id(item), real.group_size(group)))};
 }
 
 void add_to_call(std::string_view text) {
@@ -88,7 +101,8 @@ struct oclgrind {
   static constexpr tap_rules rules = {.divert = add_to_call};
 
   static bool prints(const void* caller) {
-    return reinterpret_cast<uintptr_t>(caller) - printf_start < printf_size;
+    return reinterpret_cast<uintptr_t>(caller) - printf_start < printf_size &&
+           this_launch != nullptr;
   }
 };
 
@@ -110,11 +124,13 @@ bool find_functions(void* library) {
     return function != nullptr;
   };
   return find(real.put, put_symbol) && find(real.insert, insert_symbol) &&
+         find(real.run_worker, worker_symbol) &&
+         find(real.group_count, "_ZNK8oclgrind16KernelInvocation12getNumGroupsEv") &&
          find(real.current_item, "_ZNK8oclgrind16KernelInvocation18getCurrentWorkItemEv") &&
          find(real.local_id, "_ZNK8oclgrind8WorkItem10getLocalIDEv") &&
          find(real.group_of, "_ZNK8oclgrind8WorkItem12getWorkGroupEv") &&
          find(real.group_size, "_ZNK8oclgrind9WorkGroup12getGroupSizeEv") &&
-         find(real.group_index, "_ZNK8oclgrind9WorkGroup13getGroupIndexEv");
+         find(real.group_id, "_ZNK8oclgrind9WorkGroup10getGroupIDEv");
 }
 
 bool tap_if_simulator(const loaded_library& library) {
@@ -124,9 +140,12 @@ bool tap_if_simulator(const loaded_library& library) {
   Dl_info place{};
   void* symbol = nullptr;
   if (function == nullptr || dladdr1(function, &place, &symbol, RTLD_DL_SYMENT) == 0 ||
-      !find_functions(handle) ||
-      redirect_imports(function, std::array{redirect("pthread_mutex_unlock", unlock)}) == 0)
+      !find_functions(handle))
     return false;
+  for (const import_redirect& needed :
+       {redirect(worker_symbol, run_worker), redirect("pthread_mutex_unlock", unlock)}) {
+    if (redirect_imports(function, {&needed, 1}) == 0) return false;
+  }
   printf_start = reinterpret_cast<uintptr_t>(function);
   printf_size = static_cast<const Elf64_Sym*>(symbol)->st_size;
   redirect_imports(function,

@@ -35,7 +35,9 @@ tag_match::extent read_field(std::string_view text, size_t& at, char separator, 
   const size_t start = at;
   value = static_cast<Number>(read_digits(text, at, 2 * sizeof value));
   if (at == text.size()) return part;
-  return at != start && text[at++] == separator ? whole : none;
+  if (at == start || text[at] != separator) return none;
+  ++at;
+  return whole;
 }
 
 tag_match::extent read_gpu_fields(std::string_view text, size_t& at, tag& value) {
