@@ -1,4 +1,4 @@
-// fmt gives the digits of integers and the widths of characters. Floats come from std::to_chars, by
+// fmt gives the digits of integers. Floats come from std::to_chars, by
 // which std::format is defined: fmt's shortest, hexadecimal and alternate forms differ from it.
 #include "host/spec_format.hpp"
 
@@ -6,8 +6,10 @@
 
 #include <charconv>
 #include <climits>
+#include <clocale>
 #include <cmath>
 #include <cstring>
+#include <cwchar>
 #include <string>
 
 namespace devprint {
@@ -143,22 +145,37 @@ void escape(size_t start, char quote, text_buffer& out) {
   out.push_back(quote);
 }
 
+struct glyph {
+  size_t bytes = 1;
+  size_t columns = 1;
+};
+
+// Text is UTF-8, whatever the program's locale. An invalid byte takes one column.
+glyph first_glyph(std::string_view text) {
+  if (static_cast<uint8_t>(text.front()) < 0x80) return {};
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t programs = uselocale(utf8);
+  wchar_t code = 0;
+  std::mbstate_t state{};
+  const size_t bytes = std::mbrtowc(&code, text.data(), text.size(), &state);
+  const int columns = wcwidth(code);
+  uselocale(programs);
+  return bytes > text.size() ? glyph()
+                             : glyph{bytes, columns < 0 ? 1 : static_cast<size_t>(columns)};
+}
+
 // Cuts the text from `start` on to the precision, and returns its width.
 size_t fit_columns(const format_spec& spec, size_t start, text_buffer& out) {
   const auto most = static_cast<size_t>(spec.precision.value);  // no limit if absent
   size_t columns = 0;
   for (std::string_view rest = view(out).substr(start); !rest.empty();) {
-    size_t bytes = 1;
-    while (bytes < std::min<size_t>(rest.size(), 4) && (rest[bytes] & 0xC0) == 0x80) ++bytes;
-    // Padding to two columns adds nothing to a wide character.
-    const size_t width =
-        bytes >= 3 && fmt::formatted_size("{:2}", rest.substr(0, bytes)) == bytes ? 2 : 1;
-    if (columns + width > most) {
+    const glyph next = first_glyph(rest);
+    if (columns + next.columns > most) {
       out.resize(out.size() - rest.size());
       break;
     }
-    columns += width;
-    rest.remove_prefix(bytes);
+    columns += next.columns;
+    rest.remove_prefix(next.bytes);
   }
   return columns;
 }
@@ -171,7 +188,7 @@ bool write_integer(const format_spec& spec, wide_integer value, text_buffer& out
   if (type == 'c') {
     if (value.magnitude > (value.negative ? -CHAR_MIN : CHAR_MAX)) return false;
     out.push_back(static_cast<char>(value.negative ? 0 - value.magnitude : value.magnitude));
-    pad(spec, '>', start, missing_columns(spec, 1), out);
+    pad(spec, '<', start, missing_columns(spec, 1), out);
     return true;
   }
   put_sign(spec, value.negative, out);

@@ -21,8 +21,11 @@ class generator {
     made.width = below(20);
     made.precision = below(24);
     made.bits = bits_for(made.type);
-    pick({"", "a", "hello, world", "say \"hi\"\\", "tab\there", "naïve café", "日本語のテキスト", "🚀 up"}).copy(made.text, sizeof made.text);
-    const std::string spec = made.type == 10 ? list_spec() : value_spec(made.type);
+    pick({"", "a", "hello, world", "say \"hi\"\\", "tab\there", "naïve café", "日本語のテキスト", "🚀 up", "cafe\\u0301 noir"}).copy(made.text, sizeof made.text);
+    std::string spec = made.type == 10 ? list_spec() : value_spec(made.type);
+    // With "#g" libc++ counts the zeros of 0.05 as significant, unlike the standard and printf.
+    const double size = std::fabs(made.type < 14 ? made.as<float>() : made.as<double>());
+    if (size < 1 && (spec.ends_with('g') || spec.ends_with('G'))) std::erase(spec, '#');
     (pick({"", "x=", "{{", "é "}) + "{0" + (spec.empty() ? "" : ":") + spec + "}" + pick({"", "", "}}", " {1}", "{0}"})).copy(made.format, sizeof made.format);
     return made;
   }

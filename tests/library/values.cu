@@ -86,7 +86,7 @@ ANYWHERE(scalars) {
   const volatile int shaky = 5;
   println("{} {} {} {} {}", -1, 4000000000U, INT64_MIN, UINT64_MAX, shaky);
   println("{} {} {:#x}", int8_t{-8}, uint8_t{200}, __uint128_t{1} << 100);
-  println("{} {} {} {:d} {:?}", 0.1F, 1e100, true, 'A', '\n');
+  println("{} {} {:#g} {} {:d} {:?}", 0.1F, 1e100, 0.05, true, 'A', '\n');
   println("{} {} {:p}", null, nullptr, reinterpret_cast<const int*>(0x1234));
   println("{} {} {:>4} {{}}", seven, colour::red, named::on);
   devprint::print("{1}{0}{1} ", 'a', "-");

@@ -8,7 +8,7 @@ namespace devprint {
 
 #ifdef DEVPRINT_HAS_HOST
 // While this lives, a channel's values go to its callback.
-class [[nodiscard]] subscription {
+class subscription {
  public:
   // `owned` is passed to `receive`, and at the end to `destroy`.
   subscription(const char* name, size_t value_size, devprint_value_callback receive, void* owned,
@@ -68,7 +68,7 @@ class channel {
 #ifdef DEVPRINT_HAS_HOST
   // Calls callback(const T&) for each value, on a thread of its own.
   template <class Callback>
-  subscription subscribe(Callback callback) const {
+  [[nodiscard]] subscription subscribe(Callback callback) const {
     char name[sizeof name_ + 1] = {};
     memcpy(name, name_, sizeof name_);
     const auto receive = [](const void* values, size_t count, void* owned) {

@@ -164,11 +164,12 @@ class format_parser {
     const bool precise = spec.precision.value != format_spec::absent;
     const bool signs = spec.sign != 0 || spec.alternate;
     const bool plain = !signs && !spec.zero;
+    const bool as_glyphs = !signs && (!spec.zero || spec.align != 0);  // align cancels 0
     const bool as_integer = contains("bBdoxX", spec.type);
     switch (shape) {
-      case wire::boolean: return !precise && (as_integer || (plain && is("s")));
-      case wire::character: return !precise && (as_integer || (plain && is("c?")));
-      case wire::integer: return !precise && (is("bBdoxX") || (plain && is("c")));
+      case wire::boolean: return !precise && (as_integer || (as_glyphs && is("s")));
+      case wire::character: return !precise && (as_integer || (as_glyphs && is("c?")));
+      case wire::integer: return !precise && (is("bBdoxX") || (as_glyphs && is("c")));
       case wire::floating: return is("aAeEfFgG");
       case wire::pointer: return !precise && !signs && !spec.localized && is("pP");
       case wire::text: return plain && !spec.localized && is("s?");
