@@ -7,6 +7,8 @@
 #ifndef DEVPRINT_MIN_LEVEL
 #define DEVPRINT_MIN_LEVEL trace
 #endif
+#define DEVPRINT_IS_LOGGED(name) \
+  (::devprint::wire::level::name >= ::devprint::wire::level::DEVPRINT_MIN_LEVEL)
 
 namespace devprint {
 namespace detail {
@@ -25,12 +27,17 @@ DEVPRINT_INLINE void log_at(wire::level level, const Format& pattern, const Args
 
 }  // namespace detail
 
-// The default template argument keeps apart the copies of units with different minimum levels.
-#define DEVPRINT_LOG_FUNCTION(name)                                                             \
-  template <bool Enabled = wire::level::name >= wire::level::DEVPRINT_MIN_LEVEL, class... Args> \
-  DEVPRINT_INLINE void log_##name([[maybe_unused]] format_string<Args...> pattern,              \
-                                  [[maybe_unused]] const Args&... arguments) {                  \
-    if constexpr (Enabled) detail::log_at(wire::level::name, pattern, arguments...);            \
+// The namespace keeps apart the copies of units with different minimum levels.
+#define DEVPRINT_JOIN(first, second) first##second
+#define DEVPRINT_LOG_NAMESPACE(level) DEVPRINT_JOIN(logs_from_, level)
+inline namespace DEVPRINT_LOG_NAMESPACE(DEVPRINT_MIN_LEVEL) {
+
+#define DEVPRINT_LOG_FUNCTION(name)                                                \
+  template <class... Args>                                                         \
+  DEVPRINT_INLINE void log_##name([[maybe_unused]] format_string<Args...> pattern, \
+                                  [[maybe_unused]] const Args&... arguments) {     \
+    if constexpr (DEVPRINT_IS_LOGGED(name))                                        \
+      detail::log_at(wire::level::name, pattern, arguments...);                    \
   }
 DEVPRINT_LOG_FUNCTION(trace)
 DEVPRINT_LOG_FUNCTION(debug)
@@ -39,15 +46,15 @@ DEVPRINT_LOG_FUNCTION(warn)
 DEVPRINT_LOG_FUNCTION(error)
 #undef DEVPRINT_LOG_FUNCTION
 
+}  // namespace DEVPRINT_LOG_NAMESPACE(DEVPRINT_MIN_LEVEL)
+
 }  // namespace devprint
 
 // The same, with the format checked at compile time in C++17 and NVRTC too. Below the minimum
 // level they do not evaluate their arguments.
-#define DEVPRINT_LOG_AT(name, ...)                                                      \
-  DEVPRINT_CHECK_AND_CALL(                                                              \
-      if constexpr (::devprint::wire::level::name >=                                    \
-                    ::devprint::wire::level::DEVPRINT_MIN_LEVEL)::devprint::log_##name, \
-      __VA_ARGS__)
+#define DEVPRINT_LOG_AT(name, ...)                                                       \
+  DEVPRINT_CHECK_AND_CALL(if constexpr (DEVPRINT_IS_LOGGED(name))::devprint::log_##name, \
+                          __VA_ARGS__)
 #define DEVPRINT_LOG_TRACE(...) DEVPRINT_LOG_AT(trace, __VA_ARGS__)
 #define DEVPRINT_LOG_DEBUG(...) DEVPRINT_LOG_AT(debug, __VA_ARGS__)
 #define DEVPRINT_LOG_INFO(...) DEVPRINT_LOG_AT(info, __VA_ARGS__)

@@ -5,10 +5,11 @@
 #include <devprint/ostream.hpp>
 
 // nvcc reports a failed check as an undefined function, and only if the function is the host's.
-#if defined(__cpp_consteval) && defined(__CUDACC_RTC__)
-#define DEVPRINT_CHECKED __device__ consteval
+#if defined(__cpp_consteval) && defined(__NVCC__)
+#define DEVPRINT_CHECKED consteval
 #elif defined(__cpp_consteval)
 #define DEVPRINT_CHECKED DEVPRINT_ANYWHERE consteval
+
 #else
 #define DEVPRINT_CHECKED DEVPRINT_INLINE constexpr
 #endif
@@ -25,7 +26,9 @@ DEVPRINT_ANYWHERE shapes_of<Args...> shapes_after(const char* format, const Args
 // Not constexpr, so a call stops the compilation.
 DEVPRINT_ANYWHERE void format_does_not_match_its_arguments(format_error cause);
 
-template <class Shapes>
+// nvcc loses the caller's line if it evaluates any expression to deduce a call, so neither these
+// constructors nor the log functions have one in their signatures.
+template <class... Args>
 struct checked_format {
   // A literal.
   template <size_type Size>
@@ -34,18 +37,22 @@ struct checked_format {
                                   wire::u32 at_line = __builtin_LINE())
       : text(literal), file(in_file), line(at_line) {
 #ifdef __cpp_consteval
-    const format_error cause = Shapes::check(literal);
+    const format_error cause = shapes_of<Args...>::check(literal);
     if (cause != format_error::none) format_does_not_match_its_arguments(cause);
 #endif
   }
 
-  // A pointer or a writable array, which the host checks.
-  template <class T, only_if<is_any_of<bare<T>, const char*, char*> ||
-                             is_same<T, char (&)[extent<bare<T>> + (extent<bare<T>> == 0)]>> = 0>
-  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): it is constrained
-  DEVPRINT_INLINE constexpr checked_format(T&& at_run_time, const char* in_file = __builtin_FILE(),
+  // The host checks these two.
+  template <size_type Size>
+  DEVPRINT_INLINE constexpr checked_format(char (&written)[Size],
+                                           const char* in_file = __builtin_FILE(),
                                            wire::u32 at_line = __builtin_LINE())
-      : text(at_run_time), file(in_file), line(at_line) {}
+      : text(written), file(in_file), line(at_line) {}
+  template <class Char>
+  DEVPRINT_INLINE constexpr checked_format(Char* const& pointer,
+                                           const char* in_file = __builtin_FILE(),
+                                           wire::u32 at_line = __builtin_LINE())
+      : text(pointer), file(in_file), line(at_line) {}
 
   const char* text;
   const char* file;
@@ -68,8 +75,7 @@ DEVPRINT_INLINE void encode_format(message& out, const char* format, const Args&
 namespace devprint {
 
 template <class... Args>
-using format_string =
-    typename detail::identity<detail::checked_format<detail::shapes_of<Args...>>>::type;
+using format_string = typename detail::identity<detail::checked_format<Args...>>::type;
 
 }  // namespace devprint
 
