@@ -17,19 +17,16 @@ void add_options(CLI::App& command) {
   for (const devprint::option& each : devprint::all_options()) {
     const auto set = [&each](const std::string& value) {
       devprint::options unused;
-      if (const auto problem = each.apply(value, unused))
-        throw CLI::ValidationError(fmt::format("--{}", each.name), *problem);
+      if (const auto problem = each.apply(value, unused)) throw CLI::ValidationError(*problem);
       devprint::cli::set_variable(each.variable(), value);
     };
     const std::string flag = fmt::format("--{}", each.name);
     const std::string help = fmt::format("{} [{}]", each.help, each.variable());
-    if (each.values.empty()) {
-      command.add_flag(flag, help)->each(set);
-    } else {
-      command.add_option_function<std::string>(flag, set, help)
-          ->type_name(std::string(each.values))
-          ->take_last();
-    }
+    CLI::Option* const added =
+        each.values.empty()
+            ? command.add_flag(flag, help)
+            : command.add_option(flag, help)->type_name(std::string(each.values))->take_last();
+    added->each(set);
   }
 }
 

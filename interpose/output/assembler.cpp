@@ -196,7 +196,7 @@ void assembler::tick(duration elapsed) {
   if (!holds_lines()) return;
   const duration age = now_ - runs_.front().held_since;
   if (held_lines_ == 1) {
-    if (log_[log_.begin()].has(shown) || age >= show_lone_line_after) show_lone_line();
+    if (log_[log_.begin()].has(shown) || age >= lone_line_delay_) show_lone_line();
   } else if (age >= longest_hold) {
     give_up(end_of_older(stale_age), end_of_older(longest_hold));
   }

@@ -43,6 +43,8 @@ class assembler {
 
   void observe(observer on_record) { observe_ = std::move(on_record); }
 
+  void show_lone_lines_after(duration delay) { lone_line_delay_ = delay; }
+
   void add(const record_list& records);
   // Writes records as they are.
   void pass(const record_list& records);
@@ -137,6 +139,7 @@ class assembler {
   text_buffer output_;
   stream output_stream_ = stream::out;
   duration now_{};
+  duration lone_line_delay_ = show_lone_line_after;
 };
 
 }  // namespace devprint

@@ -5,13 +5,14 @@
 
 #include <charconv>
 #include <cstdlib>
+#include <optional>
 #include <string_view>
 
 namespace devprint {
 namespace {
 
 // The innermost launcher comes first: srun may start mpirun, and either may start torchrun.
-uint32_t find_rank() {
+std::optional<uint32_t> find_rank() {
   for (const char* name :
        {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"}) {
     const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
@@ -20,7 +21,7 @@ uint32_t find_rank() {
     const auto [end, error] = std::from_chars(text.begin(), text.end(), rank);
     if (error == std::errc() && end == text.end()) return rank;
   }
-  return 0;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -28,7 +29,8 @@ uint32_t find_rank() {
 identity this_process() {
   utsname machine{};
   uname(&machine);
-  return {find_rank(), machine.nodename, getpid()};
+  const auto rank = find_rank();
+  return {rank.has_value(), rank.value_or(0), machine.nodename, getpid()};
 }
 
 }  // namespace devprint

@@ -7,6 +7,7 @@
 namespace devprint {
 
 struct identity {
+  bool is_in_job = false;
   uint32_t rank = 0;  // 0 outside a job
   std::string host;
   int pid = 0;

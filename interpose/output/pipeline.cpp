@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "output/filter.hpp"
+#include "output/identity.hpp"
 #include "output/process_local.hpp"
 #include "output/router.hpp"
 
@@ -83,6 +84,10 @@ void pipeline::configure(const options& chosen) {
   with_stages([&] {
     if (std::exchange(grouping_, chosen.grouping) != chosen.grouping)
       assembler_.settle([](const block_id&) { return launch_state::finished; });
+    // Another process's text can land inside a line that is shown before it ends.
+    const bool is_shared = this_process().is_in_job || chosen.output == destination::file;
+    assembler_.show_lone_lines_after(is_shared ? std::chrono::seconds(1)
+                                               : assembler::show_lone_line_after);
     presenter_.configure(chosen);
     limits_lines_ = chosen.max_lines.has_value();
   });

@@ -1,11 +1,14 @@
 #include "output/presenter.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include <filesystem>
 #include <map>
 #include <random>
 #include <sstream>
 
+#include "output/pipeline.hpp"
 #include "support/catch.hpp"
 
 namespace devprint {
@@ -168,6 +171,23 @@ TEST_CASE("an assert's message is never held, and follows what was") {
   gpu.print("before\n");
   gpu.print("failed\nfailed\n", {}, stream::err);
   CHECK(gpu.err == "> before\n> failed\n> failed\n");
+}
+
+TEST_CASE("a line that has only paused is not shown where other processes may write") {
+  const std::filesystem::path path =
+      std::filesystem::temp_directory_path() / fmt::format("devprint-test-{}", getpid());
+  pipeline output([](stream, std::string_view, origin_runs) {}, grouping_mode::thread);
+  output.configure({.output = destination::file, .path = pattern(path.string())});
+  record_list records;
+  records.set_block({});
+  append(records.text(), "paused");
+  records.end_record(0);
+  output.add(records);
+  output.tick(std::chrono::milliseconds(500));
+  output.release();
+  CHECK(!std::filesystem::exists(path));
+  output.settle([](const block_id&) { return launch_state::finished; });
+  CHECK(std::filesystem::remove(path));
 }
 
 TEST_CASE("an object has the keys that apply to it") {

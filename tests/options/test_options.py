@@ -151,7 +151,7 @@ def test_max_lines_that_is_not_passed_says_nothing(opencl):
 
 def test_output_to_stderr(opencl):
     result = opencl("--output", "stderr")
-    assert (result.stdout, lines(result.stderr)) == ("done\n", items(range(12)))
+    assert (result.stdout, lines(result.stderr)) == ("done", items(range(12)))
 
 
 def test_output_appends_to_a_file(opencl, tmp_path):
@@ -178,7 +178,7 @@ def test_output_that_fails_goes_to_stderr(opencl, tmp_path, path, reason):
     result = opencl("--output", path, launches=2, cwd=tmp_path)
     complaint, text = result.stderr.split("\n", 1)
     assert complaint == f"devprint: cannot write to '{path}': {reason}; device text goes to stderr"
-    assert (result.returncode, result.stdout) == (0, "done\n")
+    assert (result.returncode, result.stdout) == (0, "done")
     assert lines(text) == items([*range(12)] * 2)
 
 
