@@ -15,7 +15,7 @@ namespace {
 // Linux keeps a write of any size together on a file or a terminal. Nothing tells whether a pipe
 // has other writers, so any may have.
 bool can_tear_long_writes(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   return fstat(descriptor, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
 }
 

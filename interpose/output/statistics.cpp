@@ -35,9 +35,9 @@ bool statistics::is_empty() const {
 
 std::string statistics::report() const {
   const identity process = this_process();
-  std::string text = message("rank {}, pid {}: {}, {}, {}", process.rank, process.pid,
-                             counted(lines_, "line"), counted(bytes_, "byte"),
-                             counted(stalls_, "stall"));
+  std::string text =
+      message("rank {}, pid {}: {}, {}, {}", process.rank, process.pid, counted(lines_, "line"),
+              counted(bytes_, "byte"), counted(stalls_, "stall"));
   const std::lock_guard lock(mutex_);
   for (const auto& [entry, count] : modules_)
     text += message("{} {}", counted(count, "module"), entry);

@@ -90,7 +90,8 @@ TEST_CASE("taking the prefixes away gives back the text") {
 
 TEST_CASE("repeats are folded within a launch, in the order they first came") {
   rig gpu({.prefix = pattern("{block.x}:{thread.x} "), .dedupe = true});
-  for (int32_t thread = 0; thread < 4; ++thread) gpu.print(thread % 2 == 0 ? "a\n" : "b\n", thread_of(thread));
+  for (int32_t thread = 0; thread < 4; ++thread)
+    gpu.print(thread % 2 == 0 ? "a\n" : "b\n", thread_of(thread));
   gpu.print("b\n", thread_of(0, 1));
   gpu.print("a\n", thread_of(3, 5, 2));
   gpu.print("open");
@@ -146,7 +147,8 @@ TEST_CASE("folded counts add up to what was printed") {
   std::istringstream lines(gpu.out);
   for (std::string each; std::getline(lines, each);) {
     const size_t mark = each.find(" [x");
-    shown[each.substr(0, mark)] += mark == std::string::npos ? 1 : std::stoul(each.substr(mark + 3));
+    shown[each.substr(0, mark)] +=
+        mark == std::string::npos ? 1 : std::stoul(each.substr(mark + 3));
   }
   CHECK((shown == sent));
 }
@@ -166,7 +168,9 @@ TEST_CASE("the limit keeps lines whole, and counts what was folded into those it
 }
 
 TEST_CASE("an assert's message is never held, and follows what was") {
-  rig gpu({.prefix = pattern("> "), .dedupe = true, .max_lines = 1,
+  rig gpu({.prefix = pattern("> "),
+           .dedupe = true,
+           .max_lines = 1,
            .output = destination::standard_error});
   gpu.print("before\n");
   gpu.print("failed\nfailed\n", {}, stream::err);
