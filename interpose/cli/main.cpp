@@ -52,9 +52,12 @@ int run_with_options(int count, char** arguments) {
   run.footer(R"(The program and its arguments follow the options:
   devprint-run ./app --size 10
   devprint-run python train.py
+  devprint-run --block 0 --thread 0-3 --prefix '[{block} {thread}] ' ./app
+  devprint-run --dedupe --max-lines 100 python triton_kernel.py
+  devprint-run --format jsonl --output 'gpu.{rank}.jsonl' ./app
   devprint-run --graft always ./app      Also graft machine code for an untested GPU
   devprint-run --grouping arrival ./app  Write calls as they arrive
-  mpirun -n 4 devprint-run ./app
+  mpirun -n 4 devprint-run --prefix '[{rank}] ' ./app
 
 The exit status is the program's own; 125 for a bad option, and 126 or 127 if it cannot be run.)");
   add_options(run);
