@@ -285,6 +285,12 @@ def test_variables_do_as_flags_do(cuda, tmp_path):
     assert (tmp_path / "gpu").read_text() == " 1: T1: ok\n"
 
 
+@pytest.mark.parametrize("prefix", ["[{block},{thread}]", "-> ", "--stats", " ", ""])
+def test_a_prefix_reaches_the_program_as_it_was_typed(prefix):
+    text = output(RUN, "--prefix", prefix, "--dedupe", "printenv", "DEVPRINT_PREFIX")
+    assert text == prefix + "\n"
+
+
 BAD_VALUES = [
     ("prefix", "{ranks} ", "'{ranks}' is not one of {rank}, {host}, {pid}, {device}, {time}"),
     ("block", "3-1", "'3-1' is not an index such as 5, a rising range such as 0-3"),
