@@ -1,6 +1,3 @@
 # shellcheck shell=bash
 # The launchers that the tests of many ranks run under.
-if wants ci; then
-  apt_install mpich openmpi-bin
-  conda_install openmpi openmpi=5
-fi
+if wants ci; then apt_install mpich openmpi-bin; fi

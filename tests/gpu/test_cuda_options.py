@@ -137,9 +137,12 @@ RANKS = 2
 RANK_LINES = 200_000
 
 
-def check_ranks(*launcher):
-    command = [*launcher, RUN, "--prefix", "[{rank}] ", *flood(RANK_LINES)]
-    text = succeed(*command, stdin=subprocess.DEVNULL, timeout=120).stdout
+def run_ranks(*launcher, options=()):
+    command = [*launcher, RUN, "--prefix", "[{rank}] ", *options, *flood(RANK_LINES)]
+    return succeed(*command, stdin=subprocess.DEVNULL, timeout=120).stdout
+
+
+def check_ranks(text):
     check_lines(text, (f"[{r}] {text_of(i)}" for r in range(RANKS) for i in range(RANK_LINES)))
 
 
@@ -148,16 +151,18 @@ def test_torchrun():
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = ["--master-addr", "127.0.0.1", "--master-port", free.getsockname()[1]]
     torchrun = [sys.executable, "-m", "torch.distributed.run"]
-    check_ranks(*torchrun, *address, "--nproc-per-node", RANKS, "--no-python")
+    check_ranks(run_ranks(*torchrun, *address, "--nproc-per-node", RANKS, "--no-python"))
 
 
-def test_mpirun():
+def test_mpirun(tmp_path):
     folders = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     launcher = shutil.which("mpiexec", path=folders)
     if launcher is None:
         pytest.skip("mpiexec is not installed")
-    version = run(launcher, "--version").stdout
-    if "OpenRTE" in version:
-        pytest.skip("Open MPI 4 cuts up what it forwards")
-    as_root = ["--allow-run-as-root", "--oversubscribe"] if "Open MPI" in version else []
-    check_ranks(launcher, *as_root, "-n", RANKS)
+    if re.search("Open MPI|OpenRTE", run(launcher, "--version").stdout):
+        # It cuts up what it forwards.
+        flags = ["--allow-run-as-root", "--oversubscribe"]
+        run_ranks(launcher, *flags, "-n", RANKS, options=["--output", tmp_path / "all"])
+        check_ranks((tmp_path / "all").read_text())
+    else:
+        check_ranks(run_ranks(launcher, "-n", RANKS))

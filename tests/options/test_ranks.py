@@ -1,15 +1,16 @@
 """Several processes flood one pipe or file, under real MPI launchers too."""
 
+import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import RUN, SOURCE, run
+from harness import RUN, run
 from opencl import HOST
 
 RANKS = 3
 ITEMS = 32768
-OPEN_MPI = ["--allow-run-as-root", "--oversubscribe"]
 LAUNCHERS = {
     "shell": [
         "sh",
@@ -17,8 +18,7 @@ LAUNCHERS = {
         'for rank in $(seq 0 $(($1 - 1))); do (shift; RANK=$rank "$@") & done; wait',
     ],
     "mpich": ["mpirun.mpich"],
-    "openmpi": ["mpirun.openmpi", *OPEN_MPI],
-    "openmpi5": [SOURCE / ".deps/openmpi/bin/mpirun", *OPEN_MPI],
+    "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe"],
 }
 
 
@@ -60,10 +60,19 @@ def check_whole(text):
     assert len(found) == len(expected)
 
 
-# Open MPI 4 is left out: it cuts up what it forwards.
-@pytest.mark.parametrize("launcher", ["shell", "mpich", "openmpi5"])
+@pytest.mark.parametrize("launcher", ["shell", "mpich"])
 def test_ranks_share_stdout(job, launcher):
     check_whole(job(launcher))
+
+
+def test_open_mpi_ranks_share_a_pipe(job):
+    """Open MPI cuts up what it forwards, so the ranks write to the pipe themselves."""
+    read_end, write_end = os.pipe()
+    with open(read_end) as pipe, ThreadPoolExecutor() as pool:
+        text = pool.submit(pipe.read)
+        with open(write_end, "w"):
+            job("openmpi", "--output", f"/proc/{os.getpid()}/fd/{write_end}")
+        check_whole(text.result())
 
 
 @pytest.mark.parametrize("launcher", LAUNCHERS)
