@@ -11,7 +11,7 @@ namespace {
 // Exit handlers, in which the backends deliver what is left, have all run by now.
 [[gnu::destructor(101)]] void finish_output() {
   guarded([] {
-    pipeline* const output = process_local_if_made<pipeline>();
+    auto* const output = process_local_if_made<pipeline>();
     if (output != nullptr && output->is_busy_on_this_thread()) return;
     if (output != nullptr) output->finish();
     // A job's helpers, such as forked data loaders, have nothing to report.

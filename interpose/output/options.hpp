@@ -20,6 +20,7 @@ enum class graft_mode : uint8_t { automatic, always, never };
 enum class line_format : uint8_t { text, jsonl };
 enum class destination : uint8_t { own_stream, standard_error, file };
 
+// NOLINTBEGIN(readability-redundant-member-init): g++ wants them for designated initializers
 struct options {
   grouping_mode grouping = grouping_mode::thread;
   graft_mode graft = graft_mode::automatic;
@@ -43,6 +44,7 @@ struct options {
            path.names_threads();
   }
 };
+// NOLINTEND(readability-redundant-member-init)
 
 struct option {
   std::string_view name;

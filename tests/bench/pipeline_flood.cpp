@@ -5,6 +5,7 @@
 #include <ctime>
 #include <string>
 
+#include "output/notice.hpp"
 #include "output/pipeline.hpp"
 
 namespace {
@@ -15,14 +16,11 @@ double cpu_seconds() {
   return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
 }
 
-}  // namespace
-
-int main(int count, char** words) {
+void flood(uint32_t lines) {
   using namespace devprint;
   constexpr uint32_t warp = 32;
   constexpr uint32_t batch = 4096;
   constexpr uint32_t block = 256;
-  const auto lines = static_cast<uint32_t>(count == 2 ? std::stoul(words[1]) : 0);
 
   pipeline output;
   const uint64_t source = output.new_source(0);
@@ -47,4 +45,11 @@ int main(int count, char** words) {
   }
   output.finish();
   fmt::print(stderr, "total={}\n", used);
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  if (count != 2) return 2;
+  devprint::guarded([&] { flood(static_cast<uint32_t>(std::stoul(words[1]))); });
 }

@@ -29,7 +29,7 @@ const api& py() {
 }
 
 object* to_bytes(std::string_view text) {
-  return py().PyBytes_FromStringAndSize(text.data(), std::ssize(text));
+  return py().PyBytes_FromStringAndSize(text.data(), static_cast<ssize_t>(text.size()));
 }
 
 // Returns false with Python's error set.
