@@ -25,6 +25,8 @@ def environment(extra: Environment = None) -> dict[str, str]:
         for name, value in os.environ.items()
         if name not in ("PYTHONUNBUFFERED", "LD_PRELOAD") and not name.startswith("DEVPRINT_")
     }
+    if "SANITIZER_PRELOAD" in kept:  # lets Python load a core that was built with a sanitizer
+        kept["LD_PRELOAD"] = kept["SANITIZER_PRELOAD"]
     return kept | {name: str(value) for name, value in (extra or {}).items()}
 
 
