@@ -39,6 +39,9 @@ endif()
 function(devprint_nvcc output source)
   get_filename_component(source "${source}" ABSOLUTE)
   get_filename_component(output "${output}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
+  if(NOT ARGN MATCHES "-std=")
+    set(standard -std=c++17)
+  endif()
   if(DEVPRINT_NVCC_OUTPUTS)
     file(RELATIVE_PATH name "${PROJECT_BINARY_DIR}" "${output}")
     add_custom_command(OUTPUT "${output}" DEPENDS "${DEVPRINT_NVCC_OUTPUTS}/${name}" VERBATIM
@@ -50,7 +53,7 @@ function(devprint_nvcc output source)
   endif()
   add_custom_command(
     OUTPUT "${output}"
-    COMMAND "${DEVPRINT_NVCC}" -std=c++17 "-I${PROJECT_SOURCE_DIR}/formatter/include"
+    COMMAND "${DEVPRINT_NVCC}" ${standard} "-I${PROJECT_SOURCE_DIR}/formatter/include"
             ${strict}
             -MD -MF "${output}.d" "${source}" -o "${output}" ${ARGN}
     DEPENDS "${source}"

@@ -7,5 +7,6 @@
 extern "C" [[gnu::visibility("default")]] void* dlsym(void* handle, const char* name) {
   const std::string_view wanted = name;
   if (wanted == "getpid" || wanted == "cuModuleUnload") dprintf(2, "saw %s\n", name);
-  return reinterpret_cast<decltype(&dlsym)>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"))(handle, name);
+  return reinterpret_cast<decltype(&dlsym)>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"))(handle,
+                                                                                       name);
 }
