@@ -26,6 +26,7 @@ if(DEVPRINT_SANITIZE)
   add_compile_options(-fsanitize=${DEVPRINT_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${DEVPRINT_SANITIZE})
+  set(CMAKE_REQUIRED_FLAGS -fsanitize=${DEVPRINT_SANITIZE})  # checks must link as the build will
 endif()
 
 find_package(Threads REQUIRED)

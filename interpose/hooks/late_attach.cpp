@@ -39,6 +39,11 @@ auto hold(const loaded_library& object) {
 
 using wrapper_map = std::map<void*, void*>;  // by the address of the runtime's own function
 
+// The scan reads words that are not ours, and the padding between them.
+[[gnu::no_sanitize("address", "thread")]] void* peek(void** word) {
+  return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
 // A runtime that has started has already looked up the driver's functions, and keeps their
 // addresses in its static data. A wrapper does all that its function does, so it can stand in.
 void replace_stored_addresses(const loaded_library& object, const wrapper_map& wrappers) {
@@ -55,11 +60,11 @@ void replace_stored_addresses(const loaded_library& object, const wrapper_map& w
                             sizeof(void*) * sizeof(void*);
     for (uintptr_t at = first; at + sizeof(void*) <= segment.p_vaddr + segment.p_memsz;
          at += sizeof(void*)) {
-      const std::atomic_ref word(*std::bit_cast<void**>(object.base + at));
-      void* value = word.load(std::memory_order_relaxed);
+      void** const word = std::bit_cast<void**>(object.base + at);
+      void* value = peek(word);
       if (value < lowest || value > highest) continue;
       if (const auto found = wrappers.find(value); found != wrappers.end())
-        word.compare_exchange_strong(value, found->second);
+        std::atomic_ref(*word).compare_exchange_strong(value, found->second);
     }
   }
 }
