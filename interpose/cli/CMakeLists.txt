@@ -25,7 +25,7 @@ set(CMAKE_REQUIRED_LINK_OPTIONS -static)
 set(CMAKE_REQUIRED_QUIET ON)
 check_cxx_source_runs("int main() { try { throw 0; } catch (int e) { return e; } }"
   DEVPRINT_LINKS_STATICALLY)
-if(DEVPRINT_LINKS_STATICALLY)
+if(DEVPRINT_LINKS_STATICALLY AND NOT DEVPRINT_SANITIZE)
   target_link_options(devprint_cli PRIVATE -static)
 endif()
 

@@ -2,6 +2,9 @@
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
 #endif
+#ifdef WITH_HEADERS
+#include <devprint/print.hpp>
+#endif
 #include <cstdio>
 
 namespace demo {
@@ -35,8 +38,8 @@ __global__ void by_pointer(int value) { actions[value](value); }
 #endif
 #endif
 
-#ifdef MARKED
-__device__ void* devprint_headers_v1;
+#ifdef WITH_HEADERS
+__global__ void modern(int value) { devprint::println("{}", value); }
 #endif
 
 }  // namespace demo

@@ -88,9 +88,11 @@ def test_each_architecture_gets_the_grafts_decision() -> None:
 
 
 def test_the_device_headers_are_noticed() -> None:
-    for name, marked in (("marked.fatbin", True), ("mixed.o", False)):
-        groups = inspect(sample(name)).values()
-        assert ["device headers" in group.says for group in groups] == [marked] * 4
+    found = inspect(sample("headers.fatbin"))
+    for heading in ("CUDA machine code for sm_80", "PTX for sm_80"):
+        assert "It uses devprint's device headers" in found[heading].says
+        assert "demo::modern(int)" in found[heading].says
+    assert "headers" not in output(DEVPRINT, "inspect", sample("mixed.o")).partition("\n")[2]
 
 
 def test_calls_between_units(tmp_path: Path) -> None:
@@ -198,7 +200,7 @@ def test_bitcode_is_not_passed_off_as_silent(tmp_path: Path) -> None:
     assert "inspect the linked program" in inspect(tmp_path / "rdc.o")["Not examined"].says
 
 
-@pytest.mark.parametrize("name", ["sample.cubin", "marked.fatbin", "mixed.o", "hip.o", "a.a"])
+@pytest.mark.parametrize("name", ["sample.cubin", "zstd.fatbin", "mixed.o", "hip.o", "a.a"])
 def test_truncated_files(name: str, tmp_path: Path) -> None:
     if name == "a.a":
         output("ar", "rcs", tmp_path / name, sample("caller.o"), sample("callee.o"))
@@ -215,7 +217,7 @@ def test_truncated_ptx(tmp_path: Path) -> None:
 
 def test_a_damaged_part_does_not_hide_the_rest(tmp_path: Path) -> None:
     zstd_magic = b"\x28\xb5\x2f\xfd"
-    damaged = sample("marked.fatbin").read_bytes().replace(zstd_magic, b"????", 1)
+    damaged = sample("zstd.fatbin").read_bytes().replace(zstd_magic, b"????", 1)
     (tmp_path / "file").write_bytes(damaged)
     assert "does not decompress" in error_for(tmp_path / "file")
     assert DIRECT in run(DEVPRINT, "inspect", tmp_path / "file").stdout

@@ -17,7 +17,7 @@ constexpr Elf64_Word metadata_note = 32;
 constexpr const char* tapped =
 #ifdef DEVPRINT_WITH_HIP
     "devprint taps ROCm's formatter: lines are prompt and each call is whole, but a line built "
-    "from several calls can interleave.";
+    "from several calls can interleave, unless it was compiled with devprint's headers.";
 #else
     "devprint leaves it alone: this build has no HIP backend.";
 #endif

@@ -2,14 +2,10 @@
 
 #include "cuda/graft/nv_info.hpp"
 #include "cuda/graft/ptx_lexer.hpp"
+#include "cuda/graft/writer.hpp"
 
 namespace devprint::inspect {
 namespace {
-
-// A module that includes the device headers has a global with this in its name.
-bool marks_headers(std::string_view name) {
-  return name.find("devprint_headers_v1") != std::string_view::npos;
-}
 
 // .nv.callgraph is pairs of words, in lists that each begin with a pair (0, the list's kind).
 void read_call_lists(const cuda::elf_file& cubin, std::string_view pairs, call_graph& calls) {
@@ -86,7 +82,7 @@ class ptx_reader {
   // A function that is named outside a call or a declaration has its address taken.
   void note_mention(std::string_view token) {
     if (functions_.contains(token)) result_.calls.add_call(call_graph::pointer, token);
-    result_.uses_headers = result_.uses_headers || marks_headers(token);
+    result_.uses_headers = result_.uses_headers || token == cuda::headers_state;
   }
 
   void read_function(bool is_kernel) {
@@ -125,7 +121,7 @@ cuda_outline outline_cubin(const cuda::elf_file& cubin) {
     const std::string_view name = cubin.symbol_name(index);
     if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF)
       result.calls.define(name, (symbol.st_other & kernel_flag) != 0);
-    result.uses_headers = result.uses_headers || marks_headers(name);
+    result.uses_headers = result.uses_headers || name == cuda::headers_state;
   }
   if (const auto lists = cubin.find_section(".nv.callgraph")) {
     read_call_lists(cubin, cubin.contents(*lists), result.calls);

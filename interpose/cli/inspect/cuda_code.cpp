@@ -109,7 +109,7 @@ void cuda_reader::record(const target& where, const program& whole) {
     sentences.insert(
         sentences.begin(),
         "It uses devprint's device headers, whose calls are prompt, whole and "
-        "lossless on every architecture, with no graft. As for any plain printf calls:");
+        "lossless on every architecture, with no graft. What follows is for plain printf calls.");
   }
   found.printing[sentences].insert(routes.begin(), routes.end());
 }
