@@ -39,7 +39,7 @@ struct path {
     return *this;
   }
   path& up() {
-    while (size != 0 && text[--size] != '/') continue;
+    while (size != 0 && text[size] != '/') --size;
     return add("");
   }
 };

@@ -1,4 +1,4 @@
-"""Times starting /bin/true with and without devprint: python3 tests/cli/start_bench.py [BUILD...]"""
+"""Times starting /bin/true with and without devprint: start_bench.py [BUILD_FOLDER...]"""
 
 import os
 import statistics

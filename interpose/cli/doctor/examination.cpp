@@ -57,7 +57,7 @@ class examination {
  public:
   explicit examination(std::chrono::seconds limit) : limit_(limit) {}
 
-  int run() {
+  size_t run() {
     say(top, "", fmt::format("{}, in {}", cli::version, cli::beside_executable("../../")));
     check_environment();
     if (check_installation()) {
@@ -66,10 +66,8 @@ class examination {
       if (devices_ == 0 && problems_ == 0)
         problem(top, "there is no device to test", "install a GPU's driver, or PoCL for the CPU");
     }
-    fmt::print("{} tested; {}.\n", devices_ == 1 ? "1 device" : fmt::format("{} devices", devices_),
-               problems_ == 0   ? "no problem found"
-               : problems_ == 1 ? "1 problem"
-                                : fmt::format("{} problems", problems_));
+    fmt::print("{} tested; {} found.\n", cli::counted(devices_, "device"),
+               problems_ == 0 ? "no problem" : cli::counted(problems_, "problem"));
     return problems_;
   }
 
@@ -216,12 +214,12 @@ class examination {
   std::string self_ = cli::this_executable();
   std::string launcher_ = cli::beside_executable("../../bin/devprint-run");
   bool grafts_always_ = false;
-  int devices_ = 0;
-  int problems_ = 0;
+  size_t devices_ = 0;
+  size_t problems_ = 0;
 };
 
 }  // namespace
 
-int examine(std::chrono::seconds limit) { return examination(limit).run(); }
+size_t examine(std::chrono::seconds limit) { return examination(limit).run(); }
 
 }  // namespace devprint::doctor

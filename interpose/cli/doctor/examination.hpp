@@ -6,6 +6,6 @@
 namespace devprint::doctor {
 
 // `limit` is for each child process. Returns the number of problems.
-int examine(std::chrono::seconds limit);
+size_t examine(std::chrono::seconds limit);
 
 }  // namespace devprint::doctor

@@ -71,8 +71,9 @@ cl_program build(const library& cl, cl_context context, cl_device_id device) {
                               context, 1U, &source, nullptr);
   if (DEVPRINT_IN(cl, clBuildProgram)(program, 1, &device, "", nullptr, nullptr) == CL_SUCCESS)
     return program;
-  const auto of_build = [&](cl_program built, auto... rest) {
-    return DEVPRINT_IN(cl, clGetProgramBuildInfo)(built, device, rest...);
+  const auto of_build = [&](cl_program built, cl_uint name, size_t size, void* value,
+                            size_t* needed) {
+    return DEVPRINT_IN(cl, clGetProgramBuildInfo)(built, device, name, size, value, needed);
   };
   throw std::runtime_error("the self-test does not compile: " +
                            info_text(of_build, program, CL_PROGRAM_BUILD_LOG));

@@ -43,7 +43,9 @@ bool verdict::is_broken() const {
 }
 
 verdict judge(const child_result& run, const backend& tested) {
-  verdict result{{{{"prompt"}, {"whole"}, {"faithful"}, {"lossless"}, {"harmless"}}}, {}};
+  verdict result{{promise("prompt"), promise("whole"), promise("faithful"), promise("lossless"),
+                  promise("harmless")},
+                 {}};
   auto& [prompt, whole, faithful, lossless, harmless] = result.promises;
 
   for (const std::string& notice : run.all("devprint: ")) {

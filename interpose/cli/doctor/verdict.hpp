@@ -9,8 +9,10 @@
 namespace devprint::doctor {
 
 struct promise {
+  explicit promise(const char* called) : name(called) {}
+
   const char* name;
-  std::string broken = {};      // how, if the test saw that
+  std::string broken;           // how, if the test saw that
   const char* limit = nullptr;  // where it is known to end
 };
 

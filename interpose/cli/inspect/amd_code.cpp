@@ -69,8 +69,8 @@ void read_amd_code(std::string_view id, std::string_view code, findings& found) 
       its.silent.insert(name);
       continue;
     }
-    const char* const mode = !buffers ? hostcall_mode : hostcalls ? both_modes : buffered_mode;
-    its.printing[{mode, tapped}].try_emplace(name);
+    const char* const if_buffered = hostcalls ? both_modes : buffered_mode;
+    its.printing[{buffers ? if_buffered : hostcall_mode, tapped}].try_emplace(name);
   }
 }
 

@@ -20,7 +20,8 @@ std::string name_of(unsigned architecture) { return fmt::format("sm_{}", archite
 std::string name_of(const cuda::fatbin_entry& entry) {
   const unsigned own = entry.architecture;
   const bool family_only = entry.kind == code_kind::ptx && !entry.runs_on(own + 10);
-  return name_of(own) + (!entry.runs_on(own / 10 * 10 + 9) ? "a" : family_only ? "f" : "");
+  if (!entry.runs_on(own / 10 * 10 + 9)) return name_of(own) + "a";
+  return name_of(own) + (family_only ? "f" : "");
 }
 
 }  // namespace

@@ -50,10 +50,6 @@ std::string describe_target(const target_findings& found, const request& wanted)
   return text;
 }
 
-std::string count(size_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", number, noun, number == 1 ? "" : "s");
-}
-
 std::string summarize(const findings& found) {
   if (found.modules == 0) return found.unexamined.empty() ? "no device code" : "no kernel examined";
   std::set<std::string_view> names;
@@ -62,8 +58,8 @@ std::string summarize(const findings& found) {
       for (const auto& [name, way] : kernels) names.insert(name);
     }
   }
-  return fmt::format("{}; {} can print", count(found.modules, "module"),
-                     count(names.size(), "kernel"));
+  return fmt::format("{}; {} can print", cli::counted(found.modules, "module"),
+                     cli::counted(names.size(), "kernel"));
 }
 
 }  // namespace
