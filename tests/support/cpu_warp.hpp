@@ -36,6 +36,7 @@ class cpu_warp {
       current = &members;
       lane_index = index;
       body(index);
+      current = nullptr;
     };
     std::vector<std::jthread> others;
     for (u32 rest = lanes & (lanes - 1); rest != 0; rest &= rest - 1)
