@@ -20,7 +20,8 @@ std::string name_of(unsigned architecture) { return fmt::format("sm_{}", archite
 std::string name_of(const cuda::fatbin_entry& entry) {
   const unsigned own = entry.architecture;
   const bool family_only = entry.kind == code_kind::ptx && !entry.runs_on(own + 10);
-  return name_of(own) + (!entry.runs_on(own / 10 * 10 + 9) ? "a" : family_only ? "f" : "");
+  if (!entry.runs_on(own / 10 * 10 + 9)) return name_of(own) + "a";
+  return name_of(own) + (family_only ? "f" : "");
 }
 
 }  // namespace
@@ -109,7 +110,7 @@ void cuda_reader::record(const target& where, const program& whole) {
     sentences.insert(
         sentences.begin(),
         "It uses devprint's device headers, whose calls are prompt, whole and "
-        "lossless on every architecture, with no graft. As for any plain printf calls:");
+        "lossless on every architecture, with no graft. What follows is for plain printf calls.");
   }
   found.printing[sentences].insert(routes.begin(), routes.end());
 }
