@@ -46,6 +46,8 @@ class token_reader {
 
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
+  [[nodiscard]] size_t words_left() const { return rest_.size(); }
+
   [[nodiscard]] token_head peek() const {
     const wire::u64 word = at_end() ? 0 : rest_.front();
     return {static_cast<wire::token>(word), static_cast<uint16_t>(word >> 16),
@@ -87,29 +89,29 @@ class token_reader {
 
   // Steps over one value.
   void skip(int depth = 0) {  // NOLINT(misc-no-recursion): to max_depth
-    using enum wire::token;
     const token_head found = head();
-    if (depth > max_depth) rest_ = {};
-    switch (found.kind) {
-      case signed_integer:
-      case unsigned_integer: integer(found); break;
-      case float64:
-      case pointer: word(); break;
-      case text: this->text(found); break;
-      case format: this->text(head()); [[fallthrough]];
-      case list:
-      case tuple:
-        for (uint32_t left = found.value; left != 0 && !at_end(); --left) skip(depth + 1);
-        break;
-      case group:
-        while (peek().kind != end) skip(depth + 1);
-        word();
-        break;
-      default: break;
+    if (found.kind >= wire::token::list) return skip_parts(found, depth);
+    size_t words = found.kind >= wire::token::float64 ? 1 : 0;
+    if (found.kind == wire::token::text) {
+      words = (size_t{found.value} + wire::word_bytes - 1) / wire::word_bytes;
+    } else if (found.shape() == wire::integer) {
+      words = found.detail == 16 ? 2 : found.detail >= 8 ? 1 : 0;
     }
+    rest_ = rest_.subspan(std::min(words, rest_.size()));
   }
 
  private:
+  [[gnu::noinline]] void skip_parts(token_head of, int depth) {  // NOLINT(misc-no-recursion)
+    if (depth > max_depth) rest_ = {};
+    if (of.kind == wire::token::group) {
+      while (peek().kind != wire::token::end) skip(depth + 1);
+      word();
+    } else if (of.kind <= wire::token::format) {
+      if (of.kind == wire::token::format) text(head());
+      for (uint32_t left = of.value; left != 0 && !at_end(); --left) skip(depth + 1);
+    }
+  }
+
   std::span<const wire::u64> rest_;
 };
 

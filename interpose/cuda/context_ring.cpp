@@ -9,22 +9,20 @@ namespace devprint::cuda {
 context_ring::context_ring(CUcontext context, uint64_t source)
     : context_(context), reader_(std::make_shared<ring_reader>(source)) {
   wire::device_state state = reader_->initial_state(current_options());
-  wire::ring* pinned = nullptr;
+
   try {
     // A stream of our own waits for none of the program's kernels and joins none of its captures.
     check(driver().create_stream(&stream_, CU_STREAM_NON_BLOCKING), "create a stream");
     check(driver().allocate(&state_, sizeof state), "allocate device memory");
     check(driver().pin(state.host, sizeof(wire::ring), CU_MEMHOSTREGISTER_DEVICEMAP), "pin 16 MiB");
-    pinned = state.host;
+    is_pinned_ = true;
     CUdeviceptr mapped = 0;
-    check(driver().device_address(&mapped, pinned, 0), "map pinned memory");
+    check(driver().device_address(&mapped, state.host, 0), "map pinned memory");
     state.host = std::bit_cast<wire::ring*>(mapped);
     upload(state_, &state, sizeof state);
   } catch (const std::runtime_error& error) {
     // The next launch will try again.
-    if (pinned != nullptr) driver().unpin(pinned);
-    if (state_ != 0) driver().free(state_);
-    if (stream_ != nullptr) driver().destroy_stream(stream_);
+    give_back();
     throw std::runtime_error(std::string(error.what()) + "; this launch's output is lost");
   }
 }
@@ -35,6 +33,12 @@ void context_ring::set_filters(const options& chosen) const {
   const wire::device_state state = reader_->initial_state(chosen);
   const setup_scope scope(context_);
   upload(state_ + offset, &state.lowest_level, end - offset);
+}
+
+void context_ring::give_back() const {
+  if (is_pinned_) driver().unpin(&reader_->memory());
+  if (state_ != 0) driver().free(state_);
+  if (stream_ != nullptr) driver().destroy_stream(stream_);
 }
 
 void context_ring::upload(CUdeviceptr to, const void* from, size_t size) const {

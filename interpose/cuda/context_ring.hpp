@@ -8,8 +8,8 @@
 
 namespace devprint::cuda {
 
-// What it takes from the driver is freed with the context, so it has no destructor to fail after a
-// fault or during exit.
+// What it takes from the driver is freed with the context at the latest, so it has no destructor to
+// fail after a fault or during exit.
 class context_ring {
  public:
   // `context` must be current, in a setup_scope. Throws if the driver has no memory for it.
@@ -23,6 +23,9 @@ class context_ring {
   // Points a grafted module's global at this ring.
   void bind(CUdeviceptr global) const { upload(global, &state_, sizeof state_); }
 
+  // Only so that compute-sanitizer finds no leak. No kernel may use the ring again.
+  void give_back() const;
+
   // Changes --block, --thread and --level on the device.
   void set_filters(const options& chosen) const;
 
@@ -33,6 +36,7 @@ class context_ring {
   std::shared_ptr<ring_reader> reader_;
   CUstream stream_ = nullptr;
   CUdeviceptr state_ = 0;
+  bool is_pinned_ = false;
 };
 
 }  // namespace devprint::cuda

@@ -175,6 +175,11 @@ bool delivery::outwait(CUcontext context) {
       !with_ledger([&](launch_ledger& ledger) { return ledger.has_unfinished(context); }))
     return true;
   const auto before = with_ledger([](launch_ledger& ledger) { return ledger.now(); });
+  // Any call but a query would be one more error in compute-sanitizer's report.
+  if (ring->has_faulted()) {
+    deliver_faulted(context);
+    return true;
+  }
   const setup_scope scope(context);
   const context_event done(context);
 
@@ -210,8 +215,9 @@ void delivery::follow_options() {
   uploaded_options_ = &chosen;
 }
 
-void delivery::finish_for_exit() {
-  if (drain::is_working_on_this_thread() || output_.is_busy_on_this_thread()) return;
+bool delivery::finish_for_exit() {
+  if (drain::is_working_on_this_thread() || output_.is_busy_on_this_thread()) return false;
+  bool all_finished = true;
   const auto all = rings();
   for (const ring_pointer& ring : *all) {
     ring_reader& reader = *ring->reader();
@@ -222,7 +228,9 @@ void delivery::finish_for_exit() {
     deliver_all(*ring, finished ? launch_state::finished : launch_state::faulted);
     if (!finished) notice("a kernel was still running at exit; what it prints from now on is lost");
     report_dropped(reader);
+    all_finished = all_finished && finished;
   }
+  return all_finished;
 }
 
 }  // namespace devprint::cuda

@@ -236,7 +236,7 @@ CUresult may_wait(Real real, Args... args) {
 // `real(argument)` destroys `context`.
 template <class Real, class Argument>
 CUresult end_context(Real real, Argument argument, CUcontext context) {
-  guarded([&] { current_session().output().outwait(context); });
+  guarded([&] { current_session().finish_context(context); });
   const CUresult result = real(argument);
   if (result == CUDA_SUCCESS && context != nullptr)
     guarded([&] { current_session().forget_context(context); });
@@ -258,6 +258,7 @@ CUresult reset_device(Real real, CUdevice device) {
 template <class Real>
 CUresult release_device(Real real, CUdevice device) {
   CUcontext context = current_session().primary_context(device);
+  guarded([&] { current_session().finish_context_if_unused(context); });
   const CUresult result = real(device);
   unsigned flags = 0;
   int active = 1;

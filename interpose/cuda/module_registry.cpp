@@ -31,9 +31,10 @@ module_registry::pointer module_registry::remove(const void* handle) {
 }
 
 void module_registry::forget_context(CUcontext context) {
+  set_none_ready(context);
   const std::lock_guard lock(mutex_);
   std::erase_if(ready_, [&](const auto& entry) { return entry.first->owner == context; });
-  for (auto& entry : ready_) std::erase(entry.second, context);
+
   std::erase_if(handles_, [&](const auto& entry) { return entry.second->owner == context; });
 }
 
@@ -53,6 +54,17 @@ void module_registry::set_ready(const printing_module& loaded, CUcontext context
   const std::lock_guard lock(mutex_);
   if (const auto found = ready_.find(&loaded); found != ready_.end())
     found->second.push_back(context);
+}
+
+bool module_registry::is_any_ready(CUcontext context) const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(
+      ready_, [&](const auto& entry) { return std::ranges::count(entry.second, context) != 0; });
+}
+
+void module_registry::set_none_ready(CUcontext context) {
+  const std::lock_guard lock(mutex_);
+  for (auto& entry : ready_) std::erase(entry.second, context);
 }
 
 }  // namespace devprint::cuda

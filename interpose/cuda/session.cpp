@@ -85,6 +85,20 @@ CUcontext session::primary_context(CUdevice device) {
   return found != primaries_.end() ? found->second : nullptr;
 }
 
+void session::finish_context(CUcontext context) {
+  const auto ring = delivery_.ring_of(context);
+  if (ring == nullptr || !delivery_.outwait(context) || ring->has_faulted()) return;
+  const std::lock_guard lock(setup_mutex_);
+  modules_.set_none_ready(context);
+  delivery_.remove_ring(context);
+  const setup_scope scope(context);
+  ring->give_back();
+}
+
+void session::finish_context_if_unused(CUcontext context) {
+  if (has_finished_for_exit_ && !modules_.is_any_ready(context)) finish_context(context);
+}
+
 void session::forget_context(CUcontext context) {
   modules_.forget_context(context);
   delivery_.remove_ring(context);
@@ -95,11 +109,12 @@ void session::forget_context(CUcontext context) {
 void session::arm_exit_handler() {
   if (exit_handler_armed_.load(std::memory_order_relaxed) || exit_handler_armed_.exchange(true))
     return;
-  exit_handler_armed_ = std::atexit([] {
-                          session& self = current_session();
-                          self.exit_handler_armed_ = false;  // a later handler may launch again
-                          guarded([&] { self.delivery_.finish_for_exit(); });
-                        }) == 0;
+  exit_handler_armed_ =
+      std::atexit([] {
+        session& self = current_session();
+        self.exit_handler_armed_ = false;  // a later handler may launch again
+        guarded([&] { self.has_finished_for_exit_ = self.delivery_.finish_for_exit(); });
+      }) == 0;
 }
 
 void session::before_driver_text(stream which) {

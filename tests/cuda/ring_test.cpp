@@ -205,6 +205,18 @@ TEST_CASE("after a fault, uncommitted packets are skipped") {
   CHECK(gpu.caught_up(writers::dead) == "a\nb\nc\n");
 }
 
+TEST_CASE("after a fault, the page where a full ring meets itself loses nothing") {
+  rig gpu;
+  gpu.print("%s", std::string(wire::page_bytes / 2, '\n').c_str());
+  gpu.caught_up();
+  gpu.text.clear();
+  gpu.leave_gap();
+  gpu.print("old lap\n");
+  gpu.state.head = wire::ring_bytes;
+  gpu.print("new lap\n");
+  CHECK(gpu.caught_up(writers::dead) == "old lap\nnew lap\n");
+}
+
 TEST_CASE("a packet with a scribbled header costs only itself") {
   rig gpu;
   gpu.print("a\n");

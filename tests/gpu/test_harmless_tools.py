@@ -42,8 +42,22 @@ def assert_same_findings(command, findings, proof, text):
         ("--tool=initcheck", "kernels_cubin pieces", PIECES),
         ("--tool=racecheck", "kernels_cubin memory_spaces", "a sh\nb sh\nc sh\n"),
         ("--tool=synccheck", "kernels_cubin pieces", PIECES),
+        ("--tool=synccheck", "kernels_ptx pieces", PIECES),
+        ("--tool=synccheck", "threads_cubin pieces", "T0: printf cout"),
+        ("--leak-check=full", "kernels_cubin pieces", PIECES),
     ],
-    ids=["cubin", "ptx", "bad_write", "leaks", "initcheck", "racecheck", "synccheck"],
+    ids=[
+        "cubin",
+        "ptx",
+        "bad_write",
+        "leaks",
+        "initcheck",
+        "racecheck",
+        "synccheck",
+        "synccheck_ptx",
+        "synccheck_headers",
+        "leaks_at_exit",
+    ],
 )
 def test_compute_sanitizer(options, program, text):
     name, scenario = program.split()
@@ -51,22 +65,25 @@ def test_compute_sanitizer(options, program, text):
     assert_same_findings(command, r"SUMMARY.*|Invalid __.*|at fault\(", "SUMMARY", text)
 
 
-def test_ncu():
+def test_ncu_profiles_the_kernel_as_it_was_built():
     findings = r"pieces\(\).*|(?:Registers Per Thread|Theoretical Occupancy).*|T0:"
     command = [*NCU, GPU / "kernels_cubin", "pieces"]
-    assert_same_findings(command, findings, "Registers Per Thread", PIECES)
+    assert_same_findings(command, findings, "Registers Per Thread", "T0:T1:T2:T3:")
 
 
-def test_ncu_replays_a_flood_larger_than_the_ring(tmp_path):
+@pytest.mark.parametrize("blocks", [1, 2000])
+def test_ncu_replays_a_kernel_that_uses_the_headers(blocks, tmp_path):
     require("ncu")
     log = tmp_path / "log"
-    flood = [RUN, *NCU, "--log-file", log, GPU / "faults", "flood", 2_000_000]
-    result = attempt("sh", "-c", f'"$@" | "{GPU}/count_lines" 2000000 0', "sh", *flood, seconds=25)
+    result = attempt(
+        RUN, *NCU, "--log-file", log, GPU / "threads_cubin", "contiguous", blocks, seconds=25
+    )
     report = log.read_text() if log.exists() else ""
     if re.search("ERR_NVGPUCTRPERM|Failed to initialize", report):
         pytest.skip(f"ncu does not work here: {report}")
     assert "Registers Per Thread" in report, describe(result) + report
-    assert result.stdout == "2000000 distinct, 0 repeated, 0 damaged\n", describe(result)
+    assert result.stdout.endswith("[synced 0]\n"), describe(result)
+    assert "Thread 3: end 3\n" in result.stdout, describe(result)
 
 
 def gdb(scenario, *commands):

@@ -38,6 +38,7 @@ void kernel(Steps... steps) {
       step(static_cast<int>(thread));
     }
   };
+  rocm_launch();
   ++here.launch;
   (take(steps), ...);
 }
@@ -54,7 +55,6 @@ using devprint::detail::send_printf;
 
 SCENARIO(lines) {
   const std::string long_text(1000, 'x');
-  rocm_launch();
   kernel([](int thread) { devprint::print("T{}:", thread); },
          [](int thread) {
            send_printf(" %4s %.1f %c %zu", "ab", 0.5F * static_cast<float>(thread), 'c',
@@ -86,7 +86,6 @@ SCENARIO(channel) {
 }
 
 SCENARIO(other_stream) {
-  rocm_launch();
   kernel([](int thread) { cout << thread; });
   rocm_sync_other_stream();
   scenario::mark("other stream");

@@ -17,7 +17,7 @@ def kernels(rocm):
 
 
 def test_lines_are_whole_and_shared_ones_stay_shared(kernels):
-    lines = output(RUN, kernels, "lines").splitlines()
+    lines = output(RUN, kernels, "lines").split("\n")[:-1]
     lines.remove("plain \x1edevprint1")
     whole = [(f"T{i}:   ab {i / 2} c 4 {10 + i:x}", f"{'x' * 1000}{10 + i:x}") for i in range(4)]
     assert lines == [*sum(whole, ()), "0 1 2 3 ", "[synced]"]
@@ -54,7 +54,10 @@ def compile_for(architecture, *arguments):
         compiler = [shutil.which("hipcc")]
     else:
         compiler = [shutil.which("clang++-22") if DEVICE_LIBRARIES.is_dir() else None]
-        compiler += ["--rocm-path=/usr", f"--rocm-device-lib-path={DEVICE_LIBRARIES}"]
+        compiler += [
+            f"--rocm-path={SOURCE}/.deps/rocm",
+            f"--rocm-device-lib-path={DEVICE_LIBRARIES}",
+        ]
         compiler += ["-D__AMDGCN_WAVEFRONT_SIZE=64", "-O2"]
     if compiler[0] is None:
         pytest.skip(f"there is no compiler for {architecture}")

@@ -6,8 +6,10 @@
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
 inline int wait_for_device() { return hipDeviceSynchronize(); }
+inline void allow_recursion() {}
 #else
 inline int wait_for_device() { return cudaDeviceSynchronize(); }
+inline void allow_recursion() { MUST(cudaDeviceSetLimit(cudaLimitStackSize, 8192)); }
 #endif
 
 inline bool is_on_host() {
@@ -19,6 +21,7 @@ inline bool is_on_host() {
   __global__ void name##_kernel() { name##_body(); } \
   SCENARIO(name) {                                   \
     if (is_on_host()) return name##_body();          \
+    allow_recursion();                               \
     name##_kernel<<<1, 1>>>();                       \
     MUST(wait_for_device());                         \
   }                                                  \

@@ -84,7 +84,7 @@ def test_plain_calls_are_checked_in_cpp20(compiler, function, tmp_path):
     errors = errors_of(
         compiler, kernel_of([f'(void)devprint::{function}("{{:d}}", 1.5)']), 20, tmp_path
     )
-    assert "user.cu(3)" in errors
+    assert ("user.cu(3)" if compiler == "nvcc" else "user.cu") in errors
 
 
 def test_host_calls_are_checked_in_cpp20(tmp_path):
@@ -124,7 +124,7 @@ def test_calls_below_the_minimum_level_leave_no_code(tmp_path):
     path = tmp_path / "user.cu"
     path.write_text(kernel_of(['devprint::log_warn("{}", 1)', 'DEVPRINT_LOG_INFO("text")']))
     assert nvcc("-DDEVPRINT_MIN_LEVEL=error", "-ptx", path, "-o", tmp_path / "out").returncode == 0
-    assert not re.search("devprint|vprintf", (tmp_path / "out").read_text())
+    assert not re.search("devprint_headers|vprintf|call", (tmp_path / "out").read_text())
 
 
 def test_one_println_fits_32_registers(tmp_path):

@@ -1,6 +1,7 @@
 #include "messages/thread_memory.hpp"
 
 #include <devprint/ostream.hpp>
+#include <random>
 
 #include "support/catch.hpp"
 
@@ -40,6 +41,35 @@ TEST_CASE("a message whose start was lost is dropped whole") {
   thread_memory memory;
   CHECK_FALSE(memory.accept({}, 0, chunk(label::has_more | label::continues, {1})));
   CHECK_FALSE(memory.accept({}, 0, chunk(label::continues, {2})));
+}
+
+TEST_CASE("a statement's effect on a stream does not depend on the statement before it") {
+  using wire::head;
+  using wire::token;
+  const std::vector<std::vector<wire::u64>> pieces = {{hex},
+                                                      {oct},
+                                                      {setw(3)},
+                                                      {setw(4)},
+                                                      {head(token::character, 'a')},
+                                                      {head(token::character, 'b')},
+                                                      {head(token::float64), hex},
+                                                      {head(token::text, 8), oct},
+                                                      {head(token::text, 0)},
+                                                      {head(token::group), hex, head(token::end)},
+                                                      {head(token::list, 1), head(token::boolean)}};
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed)
+  thread_memory memory;
+  std::array<stream_state, 4> expected{};
+  for (int round = 0; round < 20000; ++round) {
+    std::vector<wire::u64> words;
+    while (words.size() < 2)
+      std::ranges::copy(pieces[random() % pieces.size()], std::back_inserter(words));
+    const auto thread = static_cast<uint32_t>(random() % expected.size());
+    const auto sent = chunk(label::is_stream | label::has_settings, words);
+    REQUIRE(memory.accept({}, thread, sent).value_or(whole_message{}).state == expected[thread]);
+    token_reader tokens(words);
+    expected[thread].follow(tokens, [](token_reader& value) { value.skip(); });
+  }
 }
 
 TEST_CASE("settings belong to one thread's stream, and last while they are in use") {

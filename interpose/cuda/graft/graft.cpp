@@ -9,6 +9,7 @@
 
 #include "cuda/graft/cubin.hpp"
 #include "cuda/graft/fatbin.hpp"
+#include "cuda/graft/writer.hpp"
 
 namespace devprint::cuda {
 namespace {
@@ -45,7 +46,7 @@ replacement replace_cubin(std::string_view image, const graft_target& target) {
 replacement replace_ptx(std::string_view ptx, const graft_target& target) {
   if (!ptx_prints(ptx)) return std::nullopt;
   require_permission(target);
-  return graft_ptx(ptx, target.stock_registers);
+  return target.links_writer ? redirect_ptx(ptx) : graft_ptx(ptx, target.stock_registers);
 }
 
 // Machine code if there is any for the device: PTX never takes its place.
@@ -111,8 +112,8 @@ void replace_linked_units(__fatBinC_Wrapper_t& wrapper, graft_target target, gra
   std::erase_if(target.architectures,
                 [&](unsigned each) { return !drivers_choice(linked, each, target).empty(); });
   if (target.architectures.empty()) return;
-  // Across units, a limit below the writer's own count would fail the link.
-  target.stock_registers = [](const std::string&) { return std::nullopt; };
+  // Compiled from PTX, the writer could need more registers than a kernel's launch bounds allow.
+  target.links_writer = true;
 
   std::string units;
   for (auto* unit = static_cast<const void* const*>(wrapper.filename_or_fatbins); *unit != nullptr;
@@ -121,8 +122,10 @@ void replace_linked_units(__fatBinC_Wrapper_t& wrapper, graft_target target, gra
     const void* const address = grafted ? keep(*grafted, result) : *unit;
     units += bytes_of(address);
   }
-  if (!result.parts.empty())
-    wrapper.filename_or_fatbins = keep(units.append(sizeof(void*), '\0'), result);
+  if (result.parts.empty()) return;
+  const void* const writer = writer_fatbin();
+  units += bytes_of(writer);
+  wrapper.filename_or_fatbins = keep(units.append(sizeof(void*), '\0'), result);
 }
 
 void replace_wrapper(__fatBinC_Wrapper_t wrapper, const graft_target& target,

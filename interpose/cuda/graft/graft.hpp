@@ -16,6 +16,7 @@ struct graft_target {
   graft_mode mode = graft_mode::automatic;
   bool prefers_ptx = false;  // as the driver does under CUDA_FORCE_PTX_JIT
   register_counter stock_registers;
+  bool links_writer = false;  // as a unit of its own
 };
 
 struct graft_result {

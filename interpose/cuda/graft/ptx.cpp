@@ -104,7 +104,7 @@ class text_edits {
   std::vector<edit> edits_;
 };
 
-// Weak, so that the units of a program that the driver links can each carry a copy.
+// Weak, as the declaration that takes vprintf's place is.
 std::string writer_definitions(unsigned target) {
   constexpr unsigned first_with_nanosleep = 70;
   const std::string whole = writer_ptx();
@@ -123,6 +123,13 @@ std::string writer_definitions(unsigned target) {
 
 bool ptx_prints(std::string_view ptx) {
   return ptx.find("vprintf") != std::string_view::npos && read_outline(ptx).prints();
+}
+
+std::string redirect_ptx(std::string_view ptx) {
+  text_edits edits;
+  for (const std::string_view name : read_outline(ptx).vprintf_names)
+    edits.replace(name, writer_function);
+  return edits.apply(ptx);
 }
 
 std::string graft_ptx(std::string_view ptx, const register_counter& stock_registers) {

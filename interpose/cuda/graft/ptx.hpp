@@ -19,4 +19,7 @@ bool ptx_prints(std::string_view ptx);
 // refusal.
 std::string graft_ptx(std::string_view ptx, const register_counter& stock_registers);
 
+// For a unit that is to be linked with writer_fatbin(): only calls that in place of vprintf.
+std::string redirect_ptx(std::string_view ptx);
+
 }  // namespace devprint::cuda

@@ -29,6 +29,8 @@ std::string writer_cubin(unsigned architecture) {
   return best_writer(fatbin_entry::code::cubin, architecture);
 }
 
+const void* writer_fatbin() { return devprint_writer_fatbin; }
+
 std::string writer_ptx() { return best_writer(fatbin_entry::code::ptx, UINT_MAX); }
 
 }  // namespace devprint::cuda

@@ -17,4 +17,7 @@ std::string writer_cubin(unsigned architecture);
 
 std::string writer_ptx();
 
+// All of those, as a unit that the driver can link.
+const void* writer_fatbin();
+
 }  // namespace devprint::cuda

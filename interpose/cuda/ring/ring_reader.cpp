@@ -185,7 +185,10 @@ std::optional<wire::u64> ring_reader::next_packet() const {
   const wire::u64 limit = released_ + wire::ring_bytes;
   for (wire::u64 page = cursor_ - cursor_ % wire::page_bytes; page < limit;
        page += wire::page_bytes) {
-    if (load(ring_->marks[wire::page_index(page)]) != wire::page_mark(page)) continue;
+    // The first page of the room and the last share their mark, and either may have written it.
+    const wire::u32 mark = load(ring_->marks[wire::page_index(page)]);
+    const bool shares_mark = page < released_ || page + wire::page_bytes > limit;
+    if (mark != wire::page_mark(page) && !(shares_mark && mark != 0)) continue;
     for (wire::u64 at = std::max(page, cursor_); at < page + wire::page_bytes;
          at += wire::packet_alignment) {
       if (is_committed(at)) return at;

@@ -20,9 +20,9 @@ extern "C" __global__ void show(const float* values) {
 """
 
 batches = []
-values = 2 * cupy.arange(1 << 20, dtype=cupy.float32)
 kernel = cupy.RawKernel(SOURCE, "show", options=("-std=c++17", f"-I{devprint.include_dir()}"))
 with devprint.subscribe("results", [("thread", "u4"), ("value", "f4")], batches.append):
+    values = 2 * cupy.arange(1 << 20, dtype=cupy.float32)
     kernel((4096,), (256,), (values,))
 results = numpy.sort(numpy.concatenate(batches), order="thread")
 print(numpy.array_equal(results["value"], values.get()))

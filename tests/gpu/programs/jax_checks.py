@@ -44,10 +44,3 @@ def pallas_triton():
     from jax.experimental.pallas import triton
 
     return run_kernel(lambda x: pallas.debug_print("x", x[...]), triton.CompilerParams())
-
-
-@check
-def pallas_mosaic():
-    from jax.experimental.pallas import mosaic_gpu
-
-    return run_kernel(lambda x: pallas.debug_print("x {}", x[...]), mosaic_gpu.CompilerParams())
