@@ -16,19 +16,16 @@ void add_options(CLI::App& command) {
   for (const devprint::option& each : devprint::all_options()) {
     const auto set = [&each](const std::string& value) {
       devprint::options unused;
-      if (const auto problem = each.apply(value, unused))
-        throw CLI::ValidationError(fmt::format("--{}", each.name), *problem);
+      if (const auto problem = each.apply(value, unused)) throw CLI::ValidationError(*problem);
       devprint::cli::set_variable(each.variable(), value);
     };
     const std::string flag = fmt::format("--{}", each.name);
     const std::string help = fmt::format("{} [{}]", each.help, each.variable());
-    if (each.values.empty()) {
-      command.add_flag(flag, help)->each(set);
-    } else {
-      command.add_option_function<std::string>(flag, set, help)
-          ->type_name(std::string(each.values))
-          ->take_last();
-    }
+    CLI::Option* const added =
+        each.values.empty()
+            ? command.add_flag(flag, help)
+            : command.add_option(flag, help)->type_name(std::string(each.values))->take_last();
+    added->each(set);
   }
 }
 
@@ -55,9 +52,12 @@ int run_with_options(int count, char** arguments) {
   run.footer(R"(The program and its arguments follow the options:
   devprint-run ./app --size 10
   devprint-run python train.py
+  devprint-run --block 0 --thread 0-3 --prefix '[{block} {thread}] ' ./app
+  devprint-run --dedupe --max-lines 100 python triton_kernel.py
+  devprint-run --format jsonl --output 'gpu.{rank}.jsonl' ./app
   devprint-run --graft always ./app      Also graft machine code for an untested GPU
   devprint-run --grouping arrival ./app  Write calls as they arrive
-  mpirun -n 4 devprint-run ./app
+  mpirun -n 4 devprint-run --prefix '[{rank}] ' ./app
 
 The exit status is the program's own; 125 for a bad option, and 126 or 127 if it cannot be run.)");
   add_options(run);

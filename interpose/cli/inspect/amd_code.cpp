@@ -17,7 +17,7 @@ constexpr Elf64_Word metadata_note = 32;
 constexpr const char* tapped =
 #ifdef DEVPRINT_WITH_HIP
     "devprint taps ROCm's formatter: lines are prompt and each call is whole, but a line built "
-    "from several calls can interleave.";
+    "from several calls can interleave, unless it was compiled with devprint's headers.";
 #else
     "devprint leaves it alone: this build has no HIP backend.";
 #endif
@@ -69,8 +69,8 @@ void read_amd_code(std::string_view id, std::string_view code, findings& found) 
       its.silent.insert(name);
       continue;
     }
-    const char* const mode = !buffers ? hostcall_mode : hostcalls ? both_modes : buffered_mode;
-    its.printing[{mode, tapped}].try_emplace(name);
+    const char* const if_buffered = hostcalls ? both_modes : buffered_mode;
+    its.printing[{buffers ? if_buffered : hostcall_mode, tapped}].try_emplace(name);
   }
 }
 
