@@ -38,6 +38,18 @@ def test_every_runtime_numbers_groups_and_work_items_alike(cl):
     assert output(RUN, "--block", 15, "--thread", 10, HOST, *steps, env=cl.env) == "112 021;"
 
 
+@pytest.mark.parametrize("option", ["-w", "-cl-opt-disable"])
+@pytest.mark.parametrize(
+    "opening",
+    ['printf("<%d", id);', 'if (data[1]) printf("<%d", id); else printf("%c%d", 60, id);'],
+    ids=["call", "choice of calls"],
+)
+def test_a_barrier_in_a_branch(cl, opening, option):
+    pair = PAIR.replace('printf("<%d", id);', opening)
+    body = f'if (data[7]) {{ printf("line %d\\n", id); }} else {{ {pair} }} data[id + 9] = 1;'
+    assert lines(cl.output("options", option, *cl.kernel(body), *LAUNCH)) == PAIRS
+
+
 def test_an_unordered_queue(pocl7):
     steps = [*BUILD_ASSERT, "unordered-queue", *["launch", 32, 32] * 50, "finish"]
     assert lines(pocl7.output(*steps)) == assertions(32, launches=50)

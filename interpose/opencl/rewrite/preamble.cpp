@@ -56,6 +56,9 @@ static inline int __devprint_result(int __values) {{
 // PoCL's compiler replaces the three variables in any function that asks for its work-item. It
 // would hide them from itself if they were not weak. The extra argument is evaluated last, and so
 // after any call or barrier among the others.
+//
+// PoCL adds barriers of its own between basic blocks. So from the beginning to the end of a call
+// there is no branch, and nothing that the optimiser may merge with another call's.
 constexpr std::string_view pocl3_definition = R"(
 extern __global char* __constant _printf_buffer __attribute__((weak));
 extern __global uint* __constant _printf_buffer_position __attribute__((weak));
@@ -82,19 +85,24 @@ __attribute__((noinline)) static void __devprint_insert(
   for (uint __at = __item_digits; __at--;) *__text++ = "0123456789abcdef"[__item >> 4 * __at & 15];
   *__text = ';';
 }
-__attribute__((always_inline)) static inline void __devprint_tag(uint __start) {
-  __global char* const __text = _printf_buffer;
-  const uint __end = *_printf_buffer_position, __capacity = _printf_buffer_capacity;
-  const ulong __who = (ulong)__devprint_group << 32 | __devprint_item;
+__attribute__((noinline, nomerge)) static uint __devprint_begin(volatile __global uint* __position) {
+  return *__position;
+}
+__attribute__((noinline, nomerge)) static void __devprint_end(
+    __global char* __text, __global uint* __position, uint __capacity, uint __start, ulong __who) {
+  const uint __end = *__position;
   if (__end != __start &&
       (__start == 0 || __end > __capacity - 8 || *(__global ulong*)(__text + __capacity - 8) != __who ||
        __text[__start - 1] == '\n' || __text[__start] == '\n'))
-    __devprint_insert(__text, _printf_buffer_position, __capacity, __start, __who);
+    __devprint_insert(__text, __position, __capacity, __start, __who);
 }
 #define __devprint_printf(...) ({ \
+  const ulong __devprint_who = (ulong)__devprint_group << 32 | __devprint_item; \
   uint __devprint_start; \
-  const int __devprint_result = printf(__VA_ARGS__, __devprint_start = *_printf_buffer_position); \
-  __devprint_tag(__devprint_start); \
+  const int __devprint_result = \
+      printf(__VA_ARGS__, __devprint_start = __devprint_begin(_printf_buffer_position)); \
+  __devprint_end(_printf_buffer, _printf_buffer_position, _printf_buffer_capacity, __devprint_start, \
+                 __devprint_who); \
   __devprint_result; }))";
 
 std::string definition(std::string_view source, dialect target) {
