@@ -130,7 +130,7 @@ CUresult load_grafted(const load_request& request, const void* image) {
 }
 
 void count_module(const load_request& request, const graft_result& graft) {
-  statistics& totals = process_local<statistics>();
+  auto& totals = process_local<statistics>();
   if (graft.what == outcome::silent) return totals.count_silent_module();
   Dl_info holder{.dli_fname = request.path, .dli_fbase = {}, .dli_sname = {}, .dli_saddr = {}};
   if (request.path == nullptr && dladdr(request.image, &holder) == 0) holder.dli_fname = "memory";

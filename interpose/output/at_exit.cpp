@@ -15,7 +15,7 @@ namespace {
     if (output != nullptr && output->is_busy_on_this_thread()) return;
     if (output != nullptr) output->finish();
     // A job's helpers, such as forked data loaders, have nothing to report.
-    const statistics& totals = process_local<statistics>();
+    const auto& totals = process_local<statistics>();
     if ((output != nullptr || !totals.is_empty()) && current_options().stats)
       write_to_stdio(stream::err, totals.report());
   });

@@ -90,7 +90,6 @@ def test_the_drivers_own_printf_passes_a_filter():
 
 CUPY = r'''
 import cupy, devprint, json
-devprint.configure()
 module = cupy.RawModule(code=r"""
 extern "C" __global__ void where() {
   printf("%d,%d,%d %d,%d,%d\n", blockIdx.x, blockIdx.y, blockIdx.z,
@@ -116,7 +115,7 @@ print(json.dumps({
 
 def test_configure_after_kernels_have_run():
     need("cupy")
-    assert json.loads(output(sys.executable, "-c", CUPY, env=PYTHON_PATH)) == {
+    assert json.loads(output(RUN, sys.executable, "-c", CUPY, env=PYTHON_PATH)) == {
         "all": 288,
         "linear": ["1,1,1 1,1,1"],
         "box": ["2,0,1 0,2,0", "2,0,1 1,2,0", "2,1,1 0,2,0", "2,1,1 1,2,0"],
