@@ -59,6 +59,9 @@ if(DEVPRINT_SANITIZE)
   get_target_property(core_options devprint_core LINK_OPTIONS)
   list(REMOVE_ITEM core_options -static-libstdc++)
   set_target_properties(devprint_core PROPERTIES LINK_OPTIONS "${core_options}")
+  # Instrumenting fmt in every file that uses it would take much of the build's time.
+  set_target_properties(fmt::fmt-header-only PROPERTIES
+    INTERFACE_COMPILE_DEFINITIONS "" INTERFACE_LINK_LIBRARIES fmt::fmt)
 endif()
 
 if(BUILD_TESTING)

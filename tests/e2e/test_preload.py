@@ -21,6 +21,8 @@ def test_it_needs_only_libc_and_exports_only_hooks():
     assert re.findall(r"NEEDED +(\S+)", output("objdump", "-p", LIBRARY)) == ["libc.so.6"]
     exported = output("nm", "-Dj", "--defined-only", LIBRARY).split()
     assert [name for name in exported if not re.match(r"(cu|cl|(_Z24)?hip)[A-Z]", name)] == [
+        "devprint_api_v1",
+        "devprint_attach_v1",
         "devprint_python_flush",
         "devprint_python_start",
         "dlsym",
