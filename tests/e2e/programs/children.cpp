@@ -17,7 +17,8 @@ int status_of(pid_t child) {
 }
 
 void look_up(const std::stop_token& stop) {
-  while (!stop.stop_requested()) dlsym(RTLD_NEXT, "getpid");
+  while (!stop.stop_requested() && dlsym(RTLD_NEXT, "getpid") != nullptr) {
+  }
 }
 
 }  // namespace

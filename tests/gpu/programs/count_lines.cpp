@@ -13,10 +13,11 @@
 namespace {
 
 std::optional<size_t> number_of(std::string_view line) {
-  const char* const end = line.data() + line.size();
+  const char* const begin = line.data();
+  const char* const end = begin + line.size();
   size_t number = 0;
   size_t triple = 0;
-  const auto first = std::from_chars(line.data(), end, number);
+  const auto first = std::from_chars(begin, end, number);
   if (first.ec != std::errc() || first.ptr == end || *first.ptr != ' ') return std::nullopt;
   const auto second = std::from_chars(first.ptr + 1, end, triple);
   if (second.ec != std::errc() || second.ptr != end || triple != number * 3) return std::nullopt;
