@@ -9,7 +9,6 @@ namespace devprint::cuda {
 context_ring::context_ring(CUcontext context, uint64_t source)
     : context_(context), reader_(std::make_shared<ring_reader>(source)) {
   wire::device_state state = reader_->initial_state(current_options());
-
   try {
     // A stream of our own waits for none of the program's kernels and joins none of its captures.
     check(driver().create_stream(&stream_, CU_STREAM_NON_BLOCKING), "create a stream");

@@ -23,7 +23,7 @@ class context_ring {
   // Points a grafted module's global at this ring.
   void bind(CUdeviceptr global) const { upload(global, &state_, sizeof state_); }
 
-  // Only so that compute-sanitizer finds no leak. No kernel may use the ring again.
+  // Frees it sooner. No kernel may use the ring again.
   void give_back() const;
 
   // Changes --block, --thread and --level on the device.

@@ -215,9 +215,9 @@ void delivery::follow_options() {
   uploaded_options_ = &chosen;
 }
 
-bool delivery::finish_for_exit() {
-  if (drain::is_working_on_this_thread() || output_.is_busy_on_this_thread()) return false;
-  bool all_finished = true;
+std::vector<CUcontext> delivery::finish_for_exit() {
+  if (drain::is_working_on_this_thread() || output_.is_busy_on_this_thread()) return {};
+  std::vector<CUcontext> idle;
   const auto all = rings();
   for (const ring_pointer& ring : *all) {
     ring_reader& reader = *ring->reader();
@@ -228,9 +228,9 @@ bool delivery::finish_for_exit() {
     deliver_all(*ring, finished ? launch_state::finished : launch_state::faulted);
     if (!finished) notice("a kernel was still running at exit; what it prints from now on is lost");
     report_dropped(reader);
-    all_finished = all_finished && finished;
+    if (finished) idle.push_back(ring->context());
   }
-  return all_finished;
+  return idle;
 }
 
 }  // namespace devprint::cuda

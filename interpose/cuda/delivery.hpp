@@ -68,9 +68,9 @@ class delivery {
   // Before a launch: uploads the filters, if Python has changed the options.
   void follow_options();
 
-  // outwait() for every context, with a notice for kernels that are left running. Returns false
-  // if there are any.
-  bool finish_for_exit();
+  // outwait() for every context, with a notice for kernels that are left running. Returns the
+  // contexts that have none.
+  std::vector<CUcontext> finish_for_exit();
 
  private:
   using ring_list = std::vector<ring_pointer>;

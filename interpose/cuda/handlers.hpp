@@ -258,7 +258,6 @@ CUresult reset_device(Real real, CUdevice device) {
 template <class Real>
 CUresult release_device(Real real, CUdevice device) {
   CUcontext context = current_session().primary_context(device);
-  guarded([&] { current_session().finish_context_if_unused(context); });
   const CUresult result = real(device);
   unsigned flags = 0;
   int active = 1;

@@ -56,12 +56,6 @@ void module_registry::set_ready(const printing_module& loaded, CUcontext context
     found->second.push_back(context);
 }
 
-bool module_registry::is_any_ready(CUcontext context) const {
-  const std::lock_guard lock(mutex_);
-  return std::ranges::any_of(
-      ready_, [&](const auto& entry) { return std::ranges::count(entry.second, context) != 0; });
-}
-
 void module_registry::set_none_ready(CUcontext context) {
   const std::lock_guard lock(mutex_);
   for (auto& entry : ready_) std::erase(entry.second, context);

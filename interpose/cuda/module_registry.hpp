@@ -46,7 +46,7 @@ class module_registry {
   // Whether a module has been set up to print in a context.
   [[nodiscard]] bool is_ready(const printing_module& loaded, CUcontext context) const;
   void set_ready(const printing_module& loaded, CUcontext context);
-  [[nodiscard]] bool is_any_ready(CUcontext context) const;
+
   void set_none_ready(CUcontext context);
 
  private:

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cuda/graft/writer.hpp"
+#include "hooks/imports.hpp"
 #include "output/notice.hpp"
 
 namespace devprint::cuda {
@@ -86,17 +87,20 @@ CUcontext session::primary_context(CUdevice device) {
 }
 
 void session::finish_context(CUcontext context) {
-  const auto ring = delivery_.ring_of(context);
-  if (ring == nullptr || !delivery_.outwait(context) || ring->has_faulted()) return;
-  const std::lock_guard lock(setup_mutex_);
-  modules_.set_none_ready(context);
-  delivery_.remove_ring(context);
-  const setup_scope scope(context);
-  ring->give_back();
+  if (delivery_.outwait(context)) avoid_leak_report(context);
 }
 
-void session::finish_context_if_unused(CUcontext context) {
-  if (has_finished_for_exit_ && !modules_.is_any_ready(context)) finish_context(context);
+// The driver frees a ring with its context, but compute-sanitizer calls that a leak. Nobody else
+// gets this, as freeing waits for every kernel and would strand a graph that is replayed later.
+void session::avoid_leak_report(CUcontext context) {
+  const auto ring = delivery_.ring_of(context);
+  if (ring == nullptr || libraries_named("libsanitizer-collection").empty() || ring->has_faulted())
+    return;
+  const std::lock_guard lock(setup_mutex_);
+  const setup_scope scope(context);
+  modules_.set_none_ready(context);
+  delivery_.remove_ring(context);
+  ring->give_back();
 }
 
 void session::forget_context(CUcontext context) {
@@ -109,12 +113,14 @@ void session::forget_context(CUcontext context) {
 void session::arm_exit_handler() {
   if (exit_handler_armed_.load(std::memory_order_relaxed) || exit_handler_armed_.exchange(true))
     return;
-  exit_handler_armed_ =
-      std::atexit([] {
-        session& self = current_session();
-        self.exit_handler_armed_ = false;  // a later handler may launch again
-        guarded([&] { self.has_finished_for_exit_ = self.delivery_.finish_for_exit(); });
-      }) == 0;
+  exit_handler_armed_ = std::atexit([] {
+                          session& self = current_session();
+                          self.exit_handler_armed_ = false;  // a later handler may launch again
+                          guarded([&] {
+                            for (CUcontext idle : self.delivery_.finish_for_exit())
+                              self.avoid_leak_report(idle);
+                          });
+                        }) == 0;
 }
 
 void session::before_driver_text(stream which) {

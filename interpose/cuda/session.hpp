@@ -27,11 +27,8 @@ class session {
   // Null unless the device's primary context has had a module that prints.
   CUcontext primary_context(CUdevice device);
 
-  // Before a call that destroys a context: waits for its kernels, as delivery::outwait() does, and
-  // frees its ring.
+  // Before a call that destroys a context: waits for its kernels, as delivery::outwait() does.
   void finish_context(CUcontext context);
-  // Before a call that may: the same at exit, once no module is left that could use the ring.
-  void finish_context_if_unused(CUcontext context);
 
   // After the driver has destroyed a context.
   void forget_context(CUcontext context);
@@ -45,6 +42,7 @@ class session {
 
  private:
   void note_if_primary(CUcontext context);
+  void avoid_leak_report(CUcontext context);
   void bind(const printing_module& loaded, const char* symbol, CUcontext context);
 
   module_registry modules_;
@@ -54,7 +52,6 @@ class session {
   std::unordered_map<CUdevice, CUcontext> primaries_;
   std::string weakened_because_;
   std::atomic<bool> exit_handler_armed_ = false;
-  std::atomic<bool> has_finished_for_exit_ = false;
 };
 
 inline session& current_session() { return process_local<session>(); }

@@ -200,9 +200,11 @@ TEST_CASE("a wrapper's linked units are grafted only if the driver will link the
   REQUIRE(result.what == outcome::grafted);
   const auto* const* replaced = static_cast<const char* const*>(
       static_cast<const __fatBinC_Wrapper_t*>(result.image())->filename_or_fatbins);
-  CHECK(parse_fatbin({replaced[0], fatbin_size(replaced[0])}).at(0).unpack().find(writer_state) !=
-        std::string::npos);
-  CHECK(replaced[1] == nullptr);
+  CHECK(
+      parse_fatbin({replaced[0], fatbin_size(replaced[0])}).at(0).unpack().find(writer_function) !=
+      std::string::npos);
+  CHECK(replaced[1] == writer_fatbin());
+  CHECK(replaced[2] == nullptr);
 }
 
 TEST_CASE("grafted PTX compiles, within the registers that it had") {

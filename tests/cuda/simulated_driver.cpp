@@ -284,9 +284,6 @@ CUresult cuKernelGetAttribute(int* value, CUfunction_attribute, CUkernel, CUdevi
 CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
   return give(address, std::bit_cast<CUdeviceptr>(current->allocations.emplace_back(size).data()));
 }
-CUresult cuMemFree(CUdeviceptr) { return CUDA_SUCCESS; }
-CUresult cuMemHostUnregister(void*) { return CUDA_SUCCESS; }
-CUresult cuStreamDestroy(CUstream) { return CUDA_SUCCESS; }
 CUresult cuStreamQuery(CUstream) { return CUDA_SUCCESS; }
 CUresult cuMemHostRegister(void*, size_t, unsigned) { return CUDA_SUCCESS; }
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* host, unsigned) {
