@@ -95,7 +95,7 @@ class token_reader {
     if (found.kind == wire::token::text) {
       words = (size_t{found.value} + wire::word_bytes - 1) / wire::word_bytes;
     } else if (found.shape() == wire::integer) {
-      words = found.detail == 16 ? 2 : found.detail >= 8 ? 1 : 0;
+      words = found.detail / wire::word_bytes;
     }
     rest_ = rest_.subspan(std::min(words, rest_.size()));
   }

@@ -13,7 +13,7 @@
 namespace devprint {
 
 struct channel_id {
-  std::array<char, wire::channel_name_words * wire::word_bytes> name{};  // padded with zeros
+  std::array<char, wire::channel_name_words * sizeof(wire::u64)> name{};  // padded with zeros
   size_t value_size = 0;
 
   [[nodiscard]] std::string_view name_text() const {

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "../gpu/programs/scenario.hpp"
@@ -97,7 +98,7 @@ SCENARIO(no_sync) {
   rocm_launch();
   here.extent_and_thread = 0;
   cout << "dots...";
-  sleep(1);
+  std::this_thread::sleep_for(std::chrono::seconds(1));
   scenario::mark("later");
 }
 

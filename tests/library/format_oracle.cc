@@ -21,25 +21,38 @@ class generator {
     made.width = below(20);
     made.precision = below(24);
     made.bits = bits_for(made.type);
-    pick({"", "a", "hello, world", "say \"hi\"\\", "tab\there", "naïve café", "日本語のテキスト", "🚀 up", "cafe\\u0301 noir"}).copy(made.text, sizeof made.text);
+    pick({"", "a", "hello, world", R"(say "hi"\)", "tab\there", "naïve café", "日本語のテキスト",
+          "🚀 up", "cafe\\u0301 noir"})
+        .copy(made.text, sizeof made.text);
     std::string spec = made.type == 10 ? list_spec() : value_spec(made.type);
     // With "#g" libc++ counts the zeros of 0.05 as significant, unlike the standard and printf.
     const double size = std::fabs(made.type < 14 ? made.as<float>() : made.as<double>());
     if (size < 1 && (spec.ends_with('g') || spec.ends_with('G'))) std::erase(spec, '#');
-    (pick({"", "x=", "{{", "é "}) + "{0" + (spec.empty() ? "" : ":") + spec + "}" + pick({"", "", "}}", " {1}", "{0}"})).copy(made.format, sizeof made.format);
+    (pick({"", "x=", "{{", "é "}) + "{0" + (spec.empty() ? "" : ":") + spec + "}" +
+     pick({"", "", "}}", " {1}", "{0}"}))
+        .copy(made.format, sizeof made.format);
     return made;
   }
 
  private:
   int below(int bound) { return static_cast<int>(random_() % static_cast<unsigned>(bound)); }
-  std::string pick(std::initializer_list<const char*> choices) { return choices.begin()[below(static_cast<int>(choices.size()))]; }
-  std::string maybe(int percent, const std::string& text) { return below(100) < percent ? text : ""; }
+  std::string pick(std::initializer_list<const char*> choices) {
+    return choices.begin()[below(static_cast<int>(choices.size()))];
+  }
+  std::string maybe(int percent, const std::string& text) {
+    return below(100) < percent ? text : "";
+  }
 
   uint64_t bits_for(int type) {
-    if (type < 12 || below(3) == 0) return (below(4) == 0 ? ~uint64_t{0} : 0) ^ random_() >> (type < 12 ? below(64) : 0);
-    constexpr std::array special = {0.0, -0.0, 1.0, 0.5, 2.5, 1e5, 1e15, 1e16, 1e-4, 1e-5, 999999.5, 5e-324, HUGE_VAL, -HUGE_VAL, double{NAN}};
-    const double value = below(3) == 0 ? special[random_() % special.size()] : (below(200001) - 100000) * std::pow(10, below(14) - 9);
-    return type < 14 ? std::bit_cast<uint32_t>(static_cast<float>(value)) : std::bit_cast<uint64_t>(value);
+    if (type < 12 || below(3) == 0)
+      return (below(4) == 0 ? ~uint64_t{0} : 0) ^ random_() >> (type < 12 ? below(64) : 0);
+    constexpr std::array special = {0.0,      -0.0,   1.0,      0.5,       2.5,
+                                    1e5,      1e15,   1e16,     1e-4,      1e-5,
+                                    999999.5, 5e-324, HUGE_VAL, -HUGE_VAL, double{NAN}};
+    const double value = below(3) == 0 ? special[random_() % special.size()]
+                                       : (below(200001) - 100000) * std::pow(10, below(14) - 9);
+    return type < 14 ? std::bit_cast<uint32_t>(static_cast<float>(value))
+                     : std::bit_cast<uint64_t>(value);
   }
 
   std::string alignment() {
@@ -57,9 +70,11 @@ class generator {
     spec += maybe(flag_percent, "#");
     spec += maybe(flag_percent, "0");
     spec += width();
-    spec += maybe(is_float || type == 9 ? 50 : 2, below(3) == 0 ? ".{2}" : "." + std::to_string(below(20)));
+    spec += maybe(is_float || type == 9 ? 50 : 2,
+                  below(3) == 0 ? ".{2}" : "." + std::to_string(below(20)));
     spec += maybe(2, "L");
-    if (is_float && below(20) != 0) return spec + pick({"", "", "a", "A", "e", "E", "f", "F", "g", "G"});
+    if (is_float && below(20) != 0)
+      return spec + pick({"", "", "a", "A", "e", "E", "f", "F", "g", "G"});
     if (is_number && below(20) != 0) return spec + pick({"", "", "d", "b", "B", "o", "x", "X"});
     return spec + maybe(60, pick({"c", "s", "?", "p", "P", "d", "x", "f", "z"}));
   }
@@ -71,7 +86,8 @@ class generator {
     return spec + maybe(60, ":" + value_spec(10));
   }
 
-  std::mt19937_64 random_{2027};  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed)
+  std::mt19937_64 random_{
+      2027};  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed)
 };
 
 }  // namespace
@@ -86,7 +102,8 @@ int main(int /*count*/, char** paths) {  // NOLINT(bugprone-exception-escape)
     made.with_value([&](const auto& value) {
       std::string text = "error";
       try {
-        text = "=" + std::vformat(made.format, std::make_format_args(value, made.width, made.precision));
+        text = "=" +
+               std::vformat(made.format, std::make_format_args(value, made.width, made.precision));
       } catch (const std::format_error&) {  // NOLINT(bugprone-empty-catch)
       }
       expected << made.type << ' ' << made.format << '\x1f' << text << '\x1e';

@@ -113,6 +113,13 @@ __global__ void k() {
         assert cause in errors
 
 
+def test_halves_print_with_their_conversions_turned_off(tmp_path):
+    source = "#define __CUDA_NO_HALF_CONVERSIONS__\n#define __CUDA_NO_BFLOAT16_CONVERSIONS__\n"
+    source += "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n"
+    source += kernel_of(['DEVPRINT_PRINTLN("{:f} {:f}", __half(), __nv_bfloat162())'])
+    assert errors_of("nvcc", source, 17, tmp_path) is None
+
+
 def test_every_architecture_builds(tmp_path):
     path = tmp_path / "user.cu"
     path.write_text(kernel_of(['devprint::log_info("{}", 1)']))

@@ -38,14 +38,14 @@ constexpr u64 null_string = 0x100;
 enum class level : u8 { trace, debug, info, warn, error, none };
 
 // A batch is one call made together by some lanes of a warp.
+// NOLINTNEXTLINE(performance-enum-size): it fills half a word
 enum class batch_kind : u32 {
   // The format, if all lanes share one, and then rows of one word per lane. A lane's column holds
   // its format, if there is no shared one, and its arguments. A batch too long for one packet fills
   // consecutive packets.
   printf_call,
   // A chunk (see wire_message.hpp) from each lane: a mask of the rows in which the chunks differ, a
-  // word
-  // for every row, and then each row of the mask with one word per lane.
+  // word for every row, and then each row of the mask with one word per lane.
   chunks,
 };
 

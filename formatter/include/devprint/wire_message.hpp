@@ -95,14 +95,13 @@ DEVPRINT_INLINE constexpr u64 head(token kind, u32 value = 0, u32 detail = 0) {
 // around it.
 using shape = u8;
 enum category : shape {
-  unprintable,
   boolean,
   character,
   integer,
   floating,
   pointer,
   text,
-  nested = 8,
 };
+constexpr shape nested = 8;
 
 }  // namespace devprint::wire

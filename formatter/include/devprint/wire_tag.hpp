@@ -23,7 +23,7 @@ struct place {
 constexpr u32 place_words = sizeof(place) / word_bytes;
 constexpr u32 tag_word_bytes = 10;
 constexpr u32 max_tag_bytes =
-    sizeof DEVPRINT_TAG_MARKER + (place_words + chunk_words) * tag_word_bytes;
+    sizeof DEVPRINT_TAG_MARKER + u64{place_words + chunk_words} * tag_word_bytes;
 
 // Writes a string of at most max_tag_bytes.
 DEVPRINT_INLINE void make_tag(const place& from, const u64* chunk, char* tag) {

@@ -26,6 +26,11 @@ template <class T>
 using range_element = decltype(*(lvalue<const T>().data() + lvalue<const T>().size()));
 template <class T>
 using as_float = decltype(static_cast<float>(lvalue<const T>()));
+// For builds that turn the conversions off, as PyTorch's extensions do.
+template <class T>
+using half_as_float = decltype(__half2float(lvalue<const T>()));
+template <class T>
+using bfloat_as_float = decltype(__bfloat162float(lvalue<const T>()));
 template <class T>
 using member_x = bare<decltype(lvalue<T>().x)>;
 template <class T>
@@ -51,13 +56,28 @@ DEVPRINT_INLINE constexpr bool has_operator() {
 template <class T>
 DEVPRINT_INLINE constexpr wire::u32 vector_size() {
   if constexpr (compiles<member_x, T>) {
-    constexpr wire::u32 size = !compiles<member_y, T>   ? 1
-                               : !compiles<member_z, T> ? 2
-                               : !compiles<member_w, T> ? 3
-                                                        : 4;
+    constexpr bool has_y = compiles<member_y, T>;
+    constexpr bool has_z = has_y && compiles<member_z, T>;
+    constexpr wire::u32 size = 1U + has_y + has_z + (has_z && compiles<member_w, T>);
     return sizeof(T) == size * sizeof(member_x<T>) ? size : 0;
   } else {
     return 0;
+  }
+}
+
+template <class T>
+inline constexpr bool is_small_float =
+    sizeof(T) <= 2 &&
+    (compiles<as_float, T> || compiles<half_as_float, T> || compiles<bfloat_as_float, T>);
+
+template <class T>
+DEVPRINT_INLINE float to_float(const T& value) {
+  if constexpr (compiles<as_float, T>) {
+    return static_cast<float>(value);
+  } else if constexpr (compiles<half_as_float, T>) {
+    return __half2float(value);
+  } else {
+    return __bfloat162float(value);
   }
 }
 
@@ -96,7 +116,7 @@ DEVPRINT_INLINE constexpr encoding encoding_of() {
   else if constexpr (__is_enum(T)) return encoding::enumeration;
   else if constexpr (compiles<own_encoding, T>) return encoding::by_itself;
   else if constexpr (compiles<range_element, T>) return encoding::range;
-  else if constexpr (sizeof(T) <= 2 && compiles<as_float, T>) return encoding::float32;
+  else if constexpr (is_small_float<T>) return encoding::float32;
   else return vector_size<T>() != 0 ? encoding::vector : encoding::none;
   // clang-format on
   // NOLINTEND(readability-braces-around-statements,bugprone-branch-clone)
@@ -143,7 +163,7 @@ DEVPRINT_INLINE constexpr wire::shape shape_of() {
 template <class To, class From>
 DEVPRINT_INLINE To bits_of(From value) {
   To bits;
-  memcpy(&bits, &value, sizeof bits);
+  memcpy(&bits, static_cast<const void*>(&value), sizeof bits);
   return bits;
 }
 
@@ -204,8 +224,7 @@ DEVPRINT_INLINE void encode(message& out, const T& value) {
   } else if constexpr (how == encoding::enumeration) {
     encode_integer(out, static_cast<__underlying_type(type)>(value));
   } else if constexpr (how == encoding::float32) {
-    out.put(head(token::float32,
-                 bits_of<wire::u32>(static_cast<float>(const_cast<const type&>(value)))));
+    out.put(head(token::float32, bits_of<wire::u32>(to_float(const_cast<const type&>(value)))));
   } else if constexpr (how == encoding::float64) {
     out.put(head(token::float64));
     out.put(bits_of<wire::u64>(static_cast<double>(value)));

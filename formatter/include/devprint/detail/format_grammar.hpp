@@ -112,7 +112,8 @@ class format_parser {
   // The result is an argument's index only if there is no error.
   DEVPRINT_ANYWHERE constexpr int parse_argument() {
     const bool numbered = at_digit();
-    const int index = !numbered ? next_argument_++ : accept('0') ? 0 : parse_number();
+    int index = 0;
+    if (!accept('0')) index = numbered ? parse_number() : next_argument_++;
     is_numbered_ = is_numbered_ || numbered;
     require(at_ != end_, format_error::unmatched_brace);
     require(peek() == ':' || peek() == '}', format_error::malformed_field);
@@ -139,7 +140,8 @@ class format_parser {
     format_spec spec;
     if (peek() == '}' || (has_elements && peek() == ':')) return spec;
     const auto lead = static_cast<wire::u8>(peek());
-    const int fill_bytes = lead < 0xC0 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    int fill_bytes = 1;  // in UTF-8
+    while (lead >= 0xC0 && fill_bytes < 4 && (lead & 0x80 >> fill_bytes) != 0) ++fill_bytes;
     if (contains("<^>", peek(fill_bytes)) && peek() != '{') {
       spec.fill_bytes = static_cast<wire::u8>(fill_bytes);
       for (int byte = 0; byte < fill_bytes; ++byte) spec.fill[byte] = *at_++;

@@ -40,7 +40,7 @@ using transport = host_transport;
 
 class message {
  public:
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing the buffer would be slow
+  // Clearing the buffer would be slow.
   DEVPRINT_INLINE explicit message(wire::u32 label_bits, wire::u32 value_bytes = 0)
       : label_{label_bits, value_bytes} {}
   message(const message&) = delete;
@@ -104,9 +104,10 @@ class message {
     const wire::u32 size = text_left_ < room ? text_left_ : room;
     wire::u64 word = 0;
     DEVPRINT_KEEP_LOOP
-    for (wire::u32 at = 0; at < size;) {
+    for (wire::u32 at = 0; at < size; ++at) {
+      // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it cannot follow length_of()
       word |= wire::u64{static_cast<wire::u8>(text[at])} << (8 * (at % wire::word_bytes));
-      if (++at % wire::word_bytes != 0 && at != size) continue;
+      if ((at + 1) % wire::word_bytes != 0 && at + 1 != size) continue;
       chunk_.words[size_++] = word;
       word = 0;
     }
