@@ -1,6 +1,7 @@
 // A ring, set up in one CUDA context.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "cuda/driver.hpp"
@@ -18,7 +19,12 @@ class context_ring {
   [[nodiscard]] CUcontext context() const { return context_; }
   [[nodiscard]] const std::shared_ptr<ring_reader>& reader() const { return reader_; }
 
-  [[nodiscard]] bool has_faulted() const { return is_fault(driver().query_stream(stream_)); }
+  // A known fault is not asked about again: compute-sanitizer counts each failed call as an error.
+  [[nodiscard]] bool has_faulted() const {
+    if (!faulted_ && is_fault(driver().query_stream(stream_))) note_fault();
+    return faulted_;
+  }
+  void note_fault() const { faulted_ = true; }
 
   // Points a grafted module's global at this ring.
   void bind(CUdeviceptr global) const { upload(global, &state_, sizeof state_); }
@@ -37,6 +43,7 @@ class context_ring {
   CUstream stream_ = nullptr;
   CUdeviceptr state_ = 0;
   bool is_pinned_ = false;
+  mutable std::atomic<bool> faulted_ = false;
 };
 
 }  // namespace devprint::cuda

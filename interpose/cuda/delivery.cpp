@@ -142,7 +142,10 @@ void delivery::deliver_all(const context_ring& ring, launch_state state) {
 }
 
 void delivery::deliver_faulted(CUcontext context) {
-  if (const ring_pointer ring = ring_of(context)) deliver_all(*ring, launch_state::faulted);
+  if (const ring_pointer ring = ring_of(context)) {
+    ring->note_fault();
+    deliver_all(*ring, launch_state::faulted);
+  }
   deliver_arrived();
 }
 
@@ -175,7 +178,6 @@ bool delivery::outwait(CUcontext context) {
       !with_ledger([&](launch_ledger& ledger) { return ledger.has_unfinished(context); }))
     return true;
   const auto before = with_ledger([](launch_ledger& ledger) { return ledger.now(); });
-  // Any call but a query would be one more error in compute-sanitizer's report.
   if (ring->has_faulted()) {
     deliver_faulted(context);
     return true;

@@ -78,12 +78,10 @@ void* wrap(const char* symbol, void* real) {
 // Set if this library was not preloaded, and has been put in place by attach_late().
 void (*redirect_new_libraries)() = nullptr;
 
-// The loader binds a symbol to the first library that has it. An earlier dlsym, such as ncu's, need
-// not pass look-ups on.
+// The loader binds a symbol to the first library that has it.
 bool is_behind_a_provider() {
-  if (!is_ours(real_dlsym()(RTLD_DEFAULT, "dlsym"))) return true;
   for (const link_map* object = this_library(); object != nullptr; object = object->l_prev) {
-    for (const char* provider : {"/libcuda.so", "/libamdhip64", "/libOpenCL"}) {
+    for (const char* provider : {"/libc.so", "/libcuda.so", "/libamdhip64", "/libOpenCL"}) {
       if (std::strstr(object->l_name, provider) != nullptr) return true;
     }
   }

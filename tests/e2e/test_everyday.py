@@ -31,7 +31,7 @@ def test_shells(shell):
         yes | head -n 2 | (cd / && tr y n)
         sleep 20 & kill $!; wait $! 2>/dev/null; echo $?
         exec 3>&1; env -i /bin/echo "$(echo nested)" >&3
-        ls /proc/self/fd /proc/$$/fd | grep -c '^[0-9]'; umask; ulimit -s
+        ls /proc/self/fd; ls /proc/$$/fd; umask; ulimit -s
         no-such-program; exec sh -c 'exit 9'
     """
     result = same_as_stock(shell, "-c", script)

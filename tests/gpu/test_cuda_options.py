@@ -25,8 +25,8 @@ def flood(lines, style="plain"):
     return [GPU / "bench", "time", style, lines, 1, 0]
 
 
-def text_of(i):
-    return f"thread {i} value {i / 2:f}"
+def text_of(i, style="plain"):
+    return f"thread {i}{':' * (style == 'calls')} value {i / 2:f}"
 
 
 def succeed(*command, **options):
@@ -50,7 +50,9 @@ def need(package):
 @pytest.mark.parametrize("style", ["plain", "calls"])
 def test_prefix(style):
     text = succeed(RUN, "--prefix", "{device} {block} {thread}: ", *flood(200_000, style)).stdout
-    check_lines(text, (f"0 {i // 256},0,0 {i % 256},0,0: {text_of(i)}" for i in range(200_000)))
+    check_lines(
+        text, (f"0 {i // 256},0,0 {i % 256},0,0: {text_of(i, style)}" for i in range(200_000))
+    )
 
 
 def test_filters_keep_text_off_the_host():

@@ -71,19 +71,10 @@ def test_ncu_profiles_the_kernel_as_it_was_built():
     assert_same_findings(command, findings, "Registers Per Thread", "T0:T1:T2:T3:")
 
 
-@pytest.mark.parametrize("blocks", [1, 2000])
-def test_ncu_replays_a_kernel_that_uses_the_headers(blocks, tmp_path):
-    require("ncu")
-    log = tmp_path / "log"
-    result = attempt(
-        RUN, *NCU, "--log-file", log, GPU / "threads_cubin", "contiguous", blocks, seconds=25
-    )
-    report = log.read_text() if log.exists() else ""
-    if re.search("ERR_NVGPUCTRPERM|Failed to initialize", report):
-        pytest.skip(f"ncu does not work here: {report}")
-    assert "Registers Per Thread" in report, describe(result) + report
-    assert result.stdout.endswith("[synced 0]\n"), describe(result)
-    assert "Thread 3: end 3\n" in result.stdout, describe(result)
+def test_ncu_profiles_a_kernel_that_uses_the_headers():
+    findings = r"contiguous_kernel\(\).*|Registers Per Thread.*"
+    command = [*NCU, GPU / "threads_cubin", "contiguous", 2000]
+    assert_same_findings(command, findings, "Registers Per Thread", "needs libdevprint.so")
 
 
 def gdb(scenario, *commands):

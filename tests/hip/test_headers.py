@@ -91,7 +91,6 @@ int main() { both(); return ::printf("host\\n"); }
     compile_for(architecture, "-c", *forced, "-o", tmp_path / "user.o")
     emit = ["--cuda-device-only", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"]
     code = compile_for(architecture, *emit, *forced)
-    (send,) = [body for body in code.split("\ndefine ") if "hip_transport" in body.split("(")[0]]
-    calls = re.findall(r"call .*@__ockl_printf_(begin|append_\w+)", send)
+    # Only printf.h's own calls: the message about the library, then a format and its tag.
+    calls = re.findall(r"call .*@__ockl_printf_(begin|append_\w+)", code)
     assert calls == ["begin", "append_string_n"] * 2 + ["append_string_n"]
-    assert len(re.findall(r"call .*@__ockl_printf_begin", code)) == 2

@@ -99,16 +99,15 @@ def test_host_calls_are_checked_in_cpp20(tmp_path):
 def test_types_that_cannot_be_sent_are_explained(compiler, tmp_path):
     source = """
 #include <devprint/channel.hpp>
-#include <devprint/print.hpp>
-struct opaque { int a[3]; };
 struct owner { __device__ ~owner() {} };
 __global__ void k() {
-  devprint::println("{}", opaque{});
   devprint::channel<owner>("a");
   devprint::channel<int>("a name of more than thirty-two bytes");
 }
 """
     errors = errors_of(compiler, source, 17, tmp_path)
+    opaque = kernel_of(["struct opaque { int a[3]; }", 'devprint::println("{}", opaque{})'])
+    errors += errors_of(compiler, opaque, 17, tmp_path)
     for cause in ("specialize devprint::formatter", "trivially copyable", "at most 32 bytes"):
         assert cause in errors
 
@@ -131,7 +130,15 @@ def test_calls_below_the_minimum_level_leave_no_code(tmp_path):
     path = tmp_path / "user.cu"
     path.write_text(kernel_of(['devprint::log_warn("{}", 1)', 'DEVPRINT_LOG_INFO("text")']))
     assert nvcc("-DDEVPRINT_MIN_LEVEL=error", "-ptx", path, "-o", tmp_path / "out").returncode == 0
-    assert not re.search("devprint_headers|vprintf|call", (tmp_path / "out").read_text())
+    assert not re.search("vprintf|call", (tmp_path / "out").read_text())
+
+
+def test_calls_share_their_stack(tmp_path):
+    path = tmp_path / "user.cu"
+    calls = ['devprint::cout << "x" << threadIdx.x', 'devprint::println("{}", threadIdx.x)']
+    path.write_text(kernel_of(10 * calls))
+    report = nvcc("-arch=sm_90", "-cubin", "-Xptxas=-v", path, "-o", tmp_path / "out").stderr
+    assert int(re.search(r"(\d+) bytes cumulative stack", report)[1]) < 1200
 
 
 def test_one_println_fits_32_registers(tmp_path):

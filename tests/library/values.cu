@@ -133,6 +133,8 @@ static __host__ __device__ void describe(devprint::ostream& out, int value) {
   out << "value " << devprint::setw(4) << value << endl;
 }
 
+static __host__ __device__ int counted(int& calls) { return ++calls; }
+
 ANYWHERE(streams) {
   using namespace devprint;  // NOLINT(google-build-using-namespace)
   const int pair[] = {10, 11};
@@ -144,7 +146,8 @@ ANYWHERE(streams) {
   cout << setw(5);
   cout << 42 << 43 << left << setfill('.') << setw(4) << "a" << boolalpha << false << showpos << 1
        << endl;
-  cerr << 255 << endl;
+  int count = 255;
+  cerr << count << ' ' << counted(count) << endl;
   cout << right << setfill(' ') << noshowpos;
   describe(cout, 7);
   cout << "two\nlines" << flush;
@@ -167,8 +170,6 @@ ANYWHERE(run_time_formats) {
   char built[] = "{:{}}\n";
   devprint::print(built, 1, -2);
 }
-
-static __host__ __device__ int counted(int& calls) { return ++calls; }
 
 ANYWHERE(logs) {
   int calls = 0;

@@ -41,7 +41,7 @@ VALUES = {
         "   4243a...false+1\n"
         "value    7\n"
         "two\nlines and an open one",
-        "255\n",
+        "255 256\n",
     ),
     "long_text": (f"  {ALPHABET}{list(range(300))}\n{ALPHABET}\n{ALPHABET}ff\n", ""),
     "run_time_formats": (

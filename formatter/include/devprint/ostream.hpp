@@ -11,6 +11,7 @@ DEVPRINT_INLINE constexpr wire::u64 setting(wire::stream_setting which, int valu
                     static_cast<wire::u32>(which));
 }
 
+template <class Before, class T>
 class statement;
 
 }  // namespace detail
@@ -71,6 +72,7 @@ class ostream : public devprint_global_operators {
   }
 
  private:
+  template <class Before, class T>
   friend class detail::statement;
 
   template <class T>
@@ -124,52 +126,69 @@ struct unrelated_stream : devprint_global_operators {};
 template <class T>
 using generic_operator_result = decltype(operator<<(lvalue<unrelated_stream>(), lvalue<const T>()));
 
-template <wire::u32 LabelBits>
-struct standard_stream;
+// A number or a pointer is copied, as the rest of its expression may change it.
+template <class T, bool = __is_class(T) || __is_union(T) || extent<T> != 0>
+struct operand : identity<const T&> {};
+template <class T>
+struct operand<T, false> : identity<bare<T>> {};
 
-// The insertions of one full expression, which are sent together as it ends.
+// The insertions of one full expression so far. The last of these sends them all as it ends. None
+// has a buffer, because nvcc would give each temporary its own place in the stack.
+template <class Before, class T>
 class statement {
  public:
-  template <class T>
-  DEVPRINT_INLINE statement(wire::u32 label_bits, const T& first) : open_(label_bits) {
-    insert(first);
-  }
+  using stream_type = typename Before::stream_type;
+
+  DEVPRINT_INLINE statement(const Before& before, const T& value)
+      : before_(before), value_(value) {}
   statement(const statement&) = delete;
   statement& operator=(const statement&) = delete;
   DEVPRINT_INLINE ~statement() {
-    if (!open_.empty()) open_.send();
+    if (is_last_) send();
   }
 
-  template <class T>
-  DEVPRINT_INLINE statement&& operator<<(const T& value) && {
-    insert(value);
-    return static_cast<statement&&>(*this);
+  template <class Next>
+  DEVPRINT_INLINE statement<statement, Next> operator<<(const Next& next) && {
+    is_last_ = false;
+    return {*this, next};
   }
 
   // For `return os << x;` in an operator<< that takes any stream, and was given cout.
-  template <wire::u32 LabelBits>
-  DEVPRINT_INLINE operator const standard_stream<LabelBits>&() const;
+  DEVPRINT_INLINE operator const stream_type&() const { return before_; }
 
- private:
-  template <class T>
-  DEVPRINT_INLINE void insert(const T& value) {
+  DEVPRINT_INLINE void insert_into(message& out) const {
+    before_.insert_into(out);
     if constexpr (has_operator<bare<T>>()) {
-      ostream stream(open_, false);
-      stream << value;
+      ostream stream(out, false);
+      stream << value_;
     } else {
-      ostream::insert(open_, false, value);
+      ostream::insert(out, false, value_);
     }
   }
 
-  message open_;
+ private:
+  DEVPRINT_INLINE void send() const {
+    message out(stream_type::label_bits);
+    insert_into(out);
+    if (!out.empty()) out.send();
+  }
+
+  const Before& before_;
+  typename operand<T>::type value_;
+  bool is_last_ = true;
 };
 
 template <wire::u32 LabelBits>
 struct standard_stream : devprint_global_operators {
+  using stream_type = standard_stream;
+  static constexpr wire::u32 label_bits = LabelBits;
+
   template <class T, only_if<!compiles<generic_operator_result, T>> = 0>
-  DEVPRINT_INLINE statement operator<<(const T& value) const {
-    return {LabelBits, value};
+  DEVPRINT_INLINE statement<standard_stream, T> operator<<(const T& value) const {
+    return {*this, value};
   }
+
+  DEVPRINT_INLINE void insert_into(message& /*out*/) const {}
 
   DEVPRINT_INLINE operator ostream&() const {
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
@@ -185,14 +204,5 @@ struct standard_stream : devprint_global_operators {
 
 DEVPRINT_CONSTANT detail::standard_stream<wire::label::is_stream> cout{};
 DEVPRINT_CONSTANT detail::standard_stream<wire::label::is_stream | wire::label::to_stderr> cerr{};
-
-template <wire::u32 LabelBits>
-DEVPRINT_INLINE detail::statement::operator const detail::standard_stream<LabelBits>&() const {
-  if constexpr ((LabelBits & wire::label::to_stderr) != 0) {
-    return cerr;
-  } else {
-    return cout;
-  }
-}
 
 }  // namespace devprint

@@ -13,18 +13,6 @@
 namespace devprint::cuda {
 namespace {
 
-// ptxas can name the wrong register for a mask that it has spilled, and compute-sanitizer's
-// synccheck then reports an error in the writer.
-std::string without_warp_syncs(std::string_view info) {
-  std::string result;
-  for (const nv_attribute& each : parse_nv_info(info)) {
-    if (!each.is(nv_attribute::name::warp_sync_offsets) &&
-        !each.is(nv_attribute::name::warp_sync_masks))
-      each.append_to(result);
-  }
-  return result;
-}
-
 using attribute = nv_attribute::name;
 
 constexpr Elf64_Word nv_info_type = SHT_LOPROC;
@@ -145,9 +133,7 @@ class writer_linker {
                                          ELF64_R_TYPE(relocation.r_info));
         write_at(contents, offset, relocation);
       }
-    } else if (header.sh_type == nv_info_type) {
-      contents = without_warp_syncs(contents);
-    } else {
+    } else if (header.sh_type != nv_info_type) {
       return;
     }
     header.sh_link = static_cast<Elf64_Word>(cubin_.symbol_table());

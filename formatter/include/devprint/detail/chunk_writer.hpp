@@ -8,8 +8,8 @@ namespace devprint::detail {
 
 template <class Warp>
 DEVPRINT_DEVICE bool is_wanted(const wire::device_state& state, wire::label label) {
-  return label.has(wire::label::is_value) ||
-         (label.log_level() >= state.lowest_level && is_wanted<Warp>(state));
+  return label.has(wire::label::is_value) || (label.log_level() >= state.lowest_level &&
+                                              (!state.is_filtered || Warp::is_chosen_by(state)));
 }
 
 // Pads the lanes' chunks to one length, and finds the rows in which they differ.

@@ -7,7 +7,11 @@
 
 #if defined(__CUDACC__) || defined(__HIP__)
 #define DEVPRINT_ANYWHERE __host__ __device__
+#ifdef __CUDACC_DEBUG__  // where inlined calls would not share their stack
+#define DEVPRINT_INLINE __host__ __device__ inline
+#else
 #define DEVPRINT_INLINE __host__ __device__ __forceinline__
+#endif
 #define DEVPRINT_DEVICE __device__ __forceinline__
 #define DEVPRINT_KEEP_LOOP _Pragma("unroll 1")
 #else

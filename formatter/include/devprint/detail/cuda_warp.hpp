@@ -43,7 +43,9 @@ struct cuda_warp {
   static __device__ u32 count64(u64 bits) { return __popcll(bits); }
   static __device__ u32 lowest(u32 lanes) { return __ffs(static_cast<int>(lanes)) - 1; }
   static __device__ u32 ballot(u32 lanes, bool vote) { return __ballot_sync(lanes, vote ? 1 : 0); }
-  static __device__ void sync(u32 lanes) { __syncwarp(lanes); }
+  // The vote gives the same mask in a fresh register. ptxas can misreport where a spilled one is,
+  // and compute-sanitizer's synccheck then finds an error.
+  static __device__ void sync(u32 lanes) { __syncwarp(ballot(lanes, true)); }
   template <class T>
   static __device__ T broadcast(u32 lanes, T value, u32 from) {
     return __shfl_sync(lanes, value, static_cast<int>(from));

@@ -91,10 +91,10 @@ DEVPRINT_DEVICE void write_batch(wire::device_state& state, const batch_plan& pl
 template <class Warp>
 DEVPRINT_DEVICE int write_printf(wire::device_state* state, const char* format,
                                  const void* arguments) {
-  const wire::u32 callers = Warp::active();
-  const wire::u32 lanes =
-      Warp::ballot(callers, format != nullptr && state != nullptr && is_wanted<Warp>(*state));
+  const wire::u32 callers = Warp::ballot(Warp::active(), format != nullptr);
   if (format == nullptr) return -1;
+  // Read now and used later, so that it arrives while the call is measured.
+  const bool is_filtered = state != nullptr && state->is_filtered;
 
   printf_encoder measure(format, arguments);
   wire::u32 rows = 0;
@@ -105,7 +105,10 @@ DEVPRINT_DEVICE int write_printf(wire::device_state* state, const char* format,
   constexpr int most_counted = 32;
   const int result =
       measure.argument_count() < most_counted ? measure.argument_count() : most_counted;
-  if (((lanes >> Warp::lane()) & 1) == 0) return result;
+  if (state == nullptr) return result;
+  const bool wanted = !is_filtered || Warp::is_chosen_by(*state);
+  const wire::u32 lanes = Warp::ballot(callers, wanted);
+  if (!wanted) return result;
 
   batch_plan plan{lanes, static_cast<wire::u32>(measure.format_end() - format) + 1, rows};
   const auto address = reinterpret_cast<wire::u64>(format);

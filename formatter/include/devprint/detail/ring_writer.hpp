@@ -33,12 +33,6 @@ DEVPRINT_DEVICE bool wait_for_room(wire::device_state& state, wire::u64 begin, w
   }
 }
 
-// Whether --block and --thread let this thread print.
-template <class Warp>
-DEVPRINT_DEVICE bool is_wanted(const wire::device_state& state) {
-  return !state.is_filtered || Warp::is_chosen_by(state);
-}
-
 // The steps of writing a batch. `lanes` take each together, and the one of `rank` 0 leads.
 
 template <class Warp>
