@@ -32,7 +32,10 @@ enum class style : uint8_t {
   cout_mixed,
   cout_statements,
   log,
-  channel
+  channel,
+  solver,
+  solver_println,
+  solver_cout
 };
 
 struct sample {
@@ -82,7 +85,17 @@ __global__ void flood_by_headers(long lines) {
     cout << " value " << i * 0.5;
     cout << endl;
   }
-  if constexpr (Style == style::log) log_info("value {:f}", i * 0.5);
+  const double residual = 1.0 / (i + 1);
+  const char* const verdict = i % 3 != 0 ? "converged" : "diverged";
+  if constexpr (Style == style::solver)
+    printf("cell %8ld |r|=%.3e %-9s\n", index, residual, verdict);
+  if constexpr (Style == style::solver_println)
+    println("cell {:8} |r|={:.3e} {:9}", index, residual, verdict);
+  if constexpr (Style == style::solver_cout)
+    cout << "cell " << setw(8) << index << " |r|=" << scientific << setprecision(3) << residual
+         << ' ' << left << setw(9) << verdict << endl;
+  if constexpr (Style == style::log)
+    log_info("cell {:8} |r|={:.3e} {:9}", index, residual, verdict);
   if constexpr (Style == style::channel) channel<sample>("samples").send({index, i * 0.5});
 }
 
@@ -102,6 +115,9 @@ void launch(const std::string& name, long lines) {
       {"cout_mixed", flood_by_headers<style::cout_mixed>},
       {"cout_statements", flood_by_headers<style::cout_statements>},
       {"log", flood_by_headers<style::log>},
+      {"solver", flood_by_headers<style::solver>},
+      {"solver_println", flood_by_headers<style::solver_println>},
+      {"solver_cout", flood_by_headers<style::solver_cout>},
       {"channel", flood_by_headers<style::channel>}};
   kernels.at(name)<<<static_cast<unsigned>(lines / 256 + 1), 256>>>(lines);
 }

@@ -9,6 +9,7 @@ from opencl import ASSERT, HOST, Runtime, missing
 
 ROUNDS = 7
 WHOLE_LINES = r'for (int n = 0; n < 16; ++n) printf("item %d, step %d\n", id, n);'
+TWO_CALLS = r'printf("cell %8d", id); printf(" |r|=%.3e\n", 1.0f / (id + 1));'
 
 
 def seconds(
@@ -26,7 +27,9 @@ def compare(
     cl: Runtime, title: str, build: list[object], launches: list[object], expected: int
 ) -> None:
     case = (cl, build, launches, expected)
-    pairs = [(seconds(*case), seconds(*case, RUN)) for _ in range(ROUNDS)]
+    pairs = [
+        (seconds(*case), seconds(*case, RUN)) for _ in range(ROUNDS if expected < 10**6 else 1)
+    ]
     bare, ours = map(statistics.median, zip(*pairs, strict=True))
     times = f"{bare * 1e3:.4g} ms | {ours * 1e3:.4g} ms | {ours / bare:.2f}x"
     print(f"| {cl.name} | {title} | {expected:,} | {times} |", flush=True)
@@ -51,6 +54,9 @@ def main() -> None:
             compare(cl, "assert, queued", plain, queued, items)
             compare(cl, "assert, in step", ["options", "-DIN_STEP", *plain], launch, items)
             compare(cl, "whole lines", cl.kernel(WHOLE_LINES), launch, 16 * items)
+            if name == "pocl7":  # the others' buffers, or their speed, rule out the largest
+                for lines, group in [(1, 1), (1000, 250), (10_000_000, 250)]:
+                    compare(cl, "two calls", cl.kernel(TWO_CALLS), ["launch", lines, group], lines)
 
 
 if __name__ == "__main__":

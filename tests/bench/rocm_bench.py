@@ -20,10 +20,10 @@ def main() -> None:
         if not knows_rocm(version):
             print(f"| {version} | skipped: not the build that the tests know | | | |")
             continue
-        for lines in (1000, 1_000_000):
+        for lines, rounds in [(1, 7), (1000, 7), (10_000_000, 1)]:
             pairs = [
                 (seconds(version, lines, "stdbuf", "-oL"), seconds(version, lines, RUN))
-                for _ in range(7)
+                for _ in range(rounds)
             ]
             peer, ours = map(statistics.median, zip(*pairs, strict=True))
             times = f"{peer * 1e3:.4g} ms | {ours * 1e3:.4g} ms"

@@ -26,6 +26,7 @@ def main() -> None:
             environment({"LD_PRELOAD": LIBRARY}),
         ),
         "`devprint-run`": ([str(RUN), TRUE], environment()),
+        "`devprint-run` with an option": ([str(RUN), "--graft", "auto", TRUE], environment()),
     }
     # In turn, so that a change in the machine's load falls on all alike.
     rounds = [[seconds(*way) for way in ways.values()] for _ in range(ROUNDS)]
