@@ -107,8 +107,8 @@ class token_reader {
       while (peek().kind != wire::token::end) skip(depth + 1);
       word();
     } else if (of.kind <= wire::token::format) {
-      if (of.kind == wire::token::format) text(head());
       for (uint32_t left = of.value; left != 0 && !at_end(); --left) skip(depth + 1);
+      if (of.kind == wire::token::format) text(head());
     }
   }
 

@@ -47,6 +47,13 @@ bool write_stream_integer(format_spec spec, wide_integer value, size_t bytes, te
   return write_integer(spec, value, out);
 }
 
+// A width is for the whole of a value, and the other settings for its parts too.
+stream_state without_width(const stream_state* state) {
+  stream_state rest = state != nullptr ? *state : stream_state();
+  rest.width = 0;
+  return rest;
+}
+
 bool is_integer_type(char type) { return type != 0 && type != 's' && type != 'c' && type != '?'; }
 
 }  // namespace
@@ -130,7 +137,7 @@ bool token_renderer::write(token_reader& tokens, const style& how) {
       if (head.kind == token::format) {
         write_format(tokens, head.value);
       } else if (head.kind == token::group) {
-        write_insertions(tokens, {});
+        write_insertions(tokens, without_width(how.stream));
       } else {
         fits = write_elements(tokens, head, how, spec.type != 'n');
       }
@@ -144,8 +151,7 @@ bool token_renderer::write(token_reader& tokens, const style& how) {
 
 bool token_renderer::write_elements(token_reader& tokens, token_head head, const style& how,
                                     bool brackets) {
-  stream_state unpadded = how.stream != nullptr ? *how.stream : stream_state();
-  unpadded.width = 0;
+  const stream_state unpadded = without_width(how.stream);
   const style element{how.specs.subspan(how.specs.empty() ? 0 : 1),
                       how.stream != nullptr ? &unpadded : nullptr, true};
   bool fits = true;
@@ -159,12 +165,12 @@ bool token_renderer::write_elements(token_reader& tokens, token_head head, const
 }
 
 void token_renderer::write_format(token_reader& tokens, uint32_t count) {
-  const std::string_view text = tokens.text(tokens.head());
   const size_t first = arguments_.size();
   for (; count != 0 && !tokens.at_end(); --count) {
     arguments_.push_back(tokens);
     tokens.skip(depth_);
   }
+  const std::string_view text = tokens.text(tokens.head());
   const size_t end = arguments_.size();
   const size_t start = out_->size();
   const brace_format& format = parsed(text, first);

@@ -11,10 +11,13 @@ using wire::label;
 void write_log_heading(const block_id& block, uint32_t thread, token_reader& tokens,
                        text_buffer& out) {
   constexpr std::array<std::string_view, 5> names = {"trace", "debug", "info", "warn", "error"};
-  const std::string_view path = tokens.text(tokens.head());
+  const uint32_t line_number = tokens.head().value;
+  token_reader rest = tokens;
+  rest.skip();
+  const std::string_view path = rest.text(rest.head());
   fmt::format_to(fmt::appender(out), FMT_COMPILE("[{}] {}:{} "),
                  names[std::min(static_cast<size_t>(block.level), names.size() - 1)],
-                 path.substr(path.rfind('/') + 1), tokens.head().value);
+                 path.substr(path.rfind('/') + 1), line_number);
   if (block.source == host_source) return append(out, "host: ");
   const origin from{
       .block = block.index, .thread = static_cast<int32_t>(thread), .extent = block.extent};

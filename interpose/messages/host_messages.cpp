@@ -23,25 +23,27 @@ class host_thread {
     const block_id block{.source = host_source};
     const auto message = memory_.accept(block, 0, chunk);
     if (!message || message->label.log_level() < current_options().level) return;
+    if (message->label.has(label::is_log)) write();
     decoder_.decode(block, 0, *message, pending_);
     if (message->label.has(label::is_value)) {
       process_local<channels>().add(pending_.values);
       pending_.values.clear();
     } else if (!message->label.has(label::is_stream) || message->label.has(label::closes) ||
                pending_.records.all_text().size() > longest_held) {
-      write();
+      write(message->label.log_level());
     }
   }
 
-  void write() {
+  void write(wire::level level = wire::level::none) {
     if (pending_.records.empty()) return;
     before_launch();
-    pending_.records.for_each_stream([](stream which, std::string_view text, size_t /*first*/,
-                                        size_t /*end*/) {
-      // What the line callback prints must not come back to it.
-      line_callback::is_running_on_this_thread() ? write_to_stdio(which, text)
-                                                 : process_local<pipeline>().add_text(which, text);
-    });
+    pending_.records.for_each_stream(
+        [&](stream which, std::string_view text, size_t /*first*/, size_t /*end*/) {
+          // What the line callback prints must not come back to it.
+          line_callback::is_running_on_this_thread()
+              ? write_to_stdio(which, text)
+              : process_local<pipeline>().add_host_text(which, text, level);
+        });
     pending_.records.clear();
     if (process_local<router>().has_waiting_text()) python::deliver();
   }

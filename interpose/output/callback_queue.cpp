@@ -38,73 +38,73 @@ void callback_queue::push(std::string_view bytes) {
     backlog_.push(stream::out, bytes, {});
   } catch (const std::system_error& error) {
     // With no file to spill to, a callback can still make room.
-    if (turn_ % 2 == 0 || serving == this) throw;
+    if (!has_callback_ || serving == this) throw;
     notice("{}; kernels will wait for the callback", error.what());
-    progressed_.wait(lock, [&] { return backlog_.empty() || turn_ % 2 == 0; });
+    progressed_.wait(lock, [&] { return backlog_.empty() || !has_callback_; });
     backlog_.push(stream::out, bytes, {});
   }
   queued_ += bytes.size();
-  if (!is_calling_) pushed_.notify_all();
+  if (!calling_since_) pushed_.notify_all();
 }
 
 bool callback_queue::start(callback receive) {
   process_local<started_queues>().add(this);
   any_started = true;
   const std::lock_guard lock(mutex_);
-  if (turn_ % 2 != 0) return false;
+  if (has_callback_) return false;
   const signals_blocked mask;
-  std::thread(&callback_queue::work, this, std::move(receive), turn_ + 1).detach();
-  ++turn_;
+  std::thread(&callback_queue::work, this, std::move(receive), generation_).detach();
+  has_callback_ = true;
   return true;
 }
 
-void callback_queue::work(const callback& receive, uint64_t turn) {
+void callback_queue::work(const callback& receive, uint64_t generation) {
   pthread_setname_np(pthread_self(), "devprint-user");
   serving = this;
   std::unique_lock lock(mutex_);
   for (;;) {
-    pushed_.wait(lock, [&] { return turn_ != turn || (!is_calling_ && !backlog_.empty()); });
-    if (turn_ != turn) return;
+    pushed_.wait(
+        lock, [&] { return generation_ != generation || (!calling_since_ && !backlog_.empty()); });
+    if (generation_ != generation) return;
     std::optional<backlog::segment> next;
     guarded([&] { next = backlog_.pop(); });
-    is_calling_ = true;
+    calling_since_ = std::chrono::steady_clock::now();
     lock.unlock();
     if (next) guarded([&] { receive(next->text); });
     lock.lock();
-    is_calling_ = false;
+    calling_since_.reset();
     // The second covers a segment that could not be read back.
     done_ = backlog_.empty() ? queued_ : done_ + (next ? next->text.size() : 0);
     progressed_.notify_all();
-    if (turn_ != turn) pushed_.notify_all();  // its successor may be waiting
+    if (generation_ != generation) pushed_.notify_all();  // its successor may be waiting
   }
 }
 
 void callback_queue::stop() {
+  if (process_ != getpid()) return;
   if (serving != this) wait(true);
   std::unique_lock lock(mutex_);
-  turn_ += turn_ % 2;
+  ++generation_;
+  has_callback_ = false;
   pushed_.notify_all();
   progressed_.notify_all();
-  const uint64_t stopped = turn_;
-  const uint64_t before = done_;
-  progressed_.wait(lock, [&] {
-    return serving == this || !is_calling_ || (turn_ != stopped && done_ != before);
-  });
+  const auto call = calling_since_;
+  progressed_.wait(lock, [&] { return serving == this || !call || calling_since_ != call; });
 }
 
 bool callback_queue::has_unclaimed_bytes() {
   const std::lock_guard lock(mutex_);
-  return turn_ % 2 == 0 && !backlog_.empty();
+  return !has_callback_ && !backlog_.empty();
 }
 
 void callback_queue::wait(bool is_patient) {
   constexpr auto longest_call = std::chrono::seconds(2);
   std::unique_lock lock(mutex_);
-  for (const uint64_t goal = queued_; done_ < goal && turn_ % 2 != 0;) {
-    const uint64_t before = done_;
-    const bool moved =
-        progressed_.wait_for(lock, longest_call, [&] { return done_ != before || turn_ % 2 == 0; });
-    if (!moved && !is_patient) return;
+  for (const uint64_t goal = queued_; done_ < goal && has_callback_;) {
+    const auto now = std::chrono::steady_clock::now();
+    const auto give_up = (is_patient ? now : calling_since_.value_or(now)) + longest_call;
+    if (now >= give_up) return;
+    progressed_.wait_until(lock, give_up);
   }
 }
 

@@ -1,6 +1,8 @@
 // Hands bytes to a user's callback on a thread of its own, so that no drain thread waits for it.
 #pragma once
 
+#include <unistd.h>
+
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -35,7 +37,7 @@ class callback_queue {
   static void wait_for_prompt_ones();
 
  private:
-  void work(const callback& receive, uint64_t turn);
+  void work(const callback& receive, uint64_t generation);
   void wait(bool is_patient);
 
   std::mutex mutex_;
@@ -44,8 +46,10 @@ class callback_queue {
   backlog backlog_;
   uint64_t queued_ = 0;
   uint64_t done_ = 0;
-  uint64_t turn_ = 0;  // odd while there is a callback
-  bool is_calling_ = false;
+  uint64_t generation_ = 0;  // counts the calls to stop()
+  bool has_callback_ = false;
+  std::optional<std::chrono::steady_clock::time_point> calling_since_;
+  const pid_t process_ = getpid();  // a forked child has none of its threads
 };
 
 }  // namespace devprint

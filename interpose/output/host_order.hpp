@@ -34,7 +34,8 @@ inline void after_wait(std::string_view symbol) {
   const bool may_hold_lock = has("Query") || has("Free");
   if (has_text && (!may_hold_lock || python::holds_gil())) python::deliver();
   // A callback may be Python's.
-  if (!may_hold_lock && !python::holds_gil()) guarded(callback_queue::wait_for_prompt_ones);
+  if (!may_hold_lock && !has("Async") && !python::holds_gil())
+    guarded(callback_queue::wait_for_prompt_ones);
 }
 
 }  // namespace devprint

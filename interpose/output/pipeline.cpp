@@ -104,9 +104,13 @@ void pipeline::add(const record_list& records) {
 }
 
 void pipeline::add_text(stream which, std::string_view text) {
+  if (which == stream::out && !text.empty()) note_unfiltered_text();
+  add_host_text(which, text, wire::level::none);
+}
+
+void pipeline::add_host_text(stream which, std::string_view text, wire::level level) {
   if (text.empty() || is_busy_on_this_thread()) return;
-  if (which == stream::out) note_unfiltered_text();
-  const origin_run anybody{.size = text.size()};
+  const origin_run anybody{.size = text.size(), .from = {.level = level}};
   with_stages([&] { presenter_.write(which, text, {&anybody, tracks_origins_ ? 1U : 0U}); });
 }
 

@@ -41,6 +41,8 @@ class pipeline {
 
   // For a source that cannot tell its threads apart, and so has nothing to assemble.
   void add_text(stream which, std::string_view text);
+  // For host code's calls, which no filter of blocks or threads is meant for.
+  void add_host_text(stream which, std::string_view text, wire::level level);
 
   // As assembler's.
   void tick(assembler::duration elapsed);

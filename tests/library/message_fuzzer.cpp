@@ -26,13 +26,17 @@ void render_as_format(std::string_view format) {
   using wire::head;
   using wire::token;
   std::vector<wire::u64> words = {head(token::format, 5),
+                                  head(token::float32, 0x3FC00000),
+                                  head(token::signed_integer, 7, 4),
+                                  head(token::list, 1, wire::character + wire::nested),
+                                  head(token::character, 'c'),
+                                  head(token::text, 3),
+                                  0xA597E6,
+                                  head(token::boolean, 1),
                                   head(token::text, static_cast<wire::u32>(format.size()))};
-  words.resize(2 + (format.size() + 7) / 8);
-  format.copy(reinterpret_cast<char*>(words.data() + 2), format.size());
-  words.insert(words.end(),
-               {head(token::float32, 0x3FC00000), head(token::signed_integer, 7, 4),
-                head(token::list, 1, wire::character + wire::nested), head(token::character, 'c'),
-                head(token::text, 3), 0xA597E6, head(token::boolean, 1)});
+  const size_t text_at = words.size();
+  words.resize(text_at + (format.size() + 7) / 8);
+  format.copy(reinterpret_cast<char*>(words.data() + text_at), format.size());
   decode({{}, words, {}});
 }
 

@@ -142,7 +142,12 @@ def test_calls_share_their_stack(tmp_path):
 
 
 def test_one_println_fits_32_registers(tmp_path):
-    calls = ['"hello"', '"{} {:.3f}", threadIdx.x, 0.5 * threadIdx.y', '"{} {}", blockIdx, "text"']
+    calls = [
+        '"hello"',
+        '"{} {:.3f}", threadIdx.x, 0.5 * threadIdx.y',
+        '"{} {}", blockIdx, "text"',
+        '"{} {} {} {}", clock(), clock64(), sinf(threadIdx.x), 1.0 / clock()',
+    ]
     for call in calls:
         path = tmp_path / "user.cu"
         path.write_text(kernel_of([f"devprint::println({call})"]))

@@ -1,5 +1,6 @@
 """The headers' calls made by host code, which share all but the transport with a kernel's."""
 
+import json
 import sys
 
 import pytest
@@ -79,6 +80,17 @@ devprint.subscribe("numbers", "hh", print)
 sender.send_values(0x20001, 1)
 """
     assert python(script, *launcher) == "True\n(1, 2)\n"
+
+
+def test_a_callback_or_a_forked_child_can_end_a_subscription():
+    assert python("print(sender.take_three_values())", RUN) == "6\n"
+
+
+@needs_nvcc
+def test_host_logs_keep_their_level():
+    result = run(RUN, "--format", "jsonl", GPU / "values_cubin", "logs", "host")
+    levels = [json.loads(line)["level"] for line in result.stderr.splitlines()]
+    assert levels == ["debug", "info", "warn", "error"]
 
 
 def test_python_callbacks_error_is_raised_and_loses_no_other_value():

@@ -9,6 +9,7 @@
 #endif
 
 #include <cstdint>
+#include <type_traits>
 #define DEVPRINT_MIN_LEVEL debug
 #include <devprint/log.hpp>
 
@@ -79,6 +80,50 @@ __host__ __device__ devprint::ostream& operator<<(devprint::ostream& out, other:
 template <class Stream>
 __host__ __device__ Stream& operator<<(Stream& out, const any_stream& value) {
   return out << value.a << '/' << value.b;
+}
+
+// None of these may capture other types' values.
+struct implicit {
+  __host__ __device__ implicit(float /*value*/) {}
+};
+__host__ __device__ devprint::ostream& operator<<(devprint::ostream& out,
+                                                  const implicit& /*value*/) {
+  return out << "implicit";
+}
+template <class T>
+__host__ __device__ float to_float(T /*value*/) {
+  return 0;
+}
+
+struct deduced {
+  int a;
+};
+template <class Stream>
+__host__ __device__ auto& operator<<(Stream& out, const deduced& value) {
+  out << value.a;
+  return out;
+}
+
+struct every_other {
+  const int* first;
+  [[nodiscard]] __host__ __device__ const int* data() const { return first; }
+  [[nodiscard]] static __host__ __device__ size_t size() { return 2; }
+  __host__ __device__ int operator[](size_t at) const { return first[2 * at]; }
+};
+
+constexpr int tile = 128;
+
+ANYWHERE(odd_types) {
+  const int numbers[] = {1, 2, 3};
+  const node nodes[] = {{10, nullptr}, {11, nullptr}};
+  println("{} {}", tile, int2{tile, 1});
+  println("{} {} {}", std::integral_constant<int, 16777217>(), every_other{numbers}, implicit(1));
+  cout << tile << ' ' << tile << ' ' << deduced{4} << ' ' << devprint::hex << nodes << endl;
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  println("{}", threadIdx);
+#else
+  println("(0, 0, 0)");
+#endif
 }
 
 ANYWHERE(scalars) {

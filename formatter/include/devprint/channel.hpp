@@ -56,7 +56,7 @@ class channel {
   }
 
   // Waits if the host is behind.
-  DEVPRINT_INLINE void send(const T& value) const {
+  DEVPRINT_INLINE void send(T value) const {
     wire::u64 words[(sizeof(T) + wire::word_bytes - 1) / wire::word_bytes] = {};
     memcpy(words, &value, sizeof(T));
     detail::message out(wire::label::is_value, sizeof(T));
@@ -71,19 +71,41 @@ class channel {
   [[nodiscard]] subscription subscribe(Callback callback) const {
     char name[sizeof name_ + 1] = {};
     memcpy(name, name_, sizeof name_);
-    const auto receive = [](const void* values, size_t count, void* owned) {
-      for (size_t at = 0; at < count; ++at) {
-        alignas(T) char value[sizeof(T)];
-        memcpy(value, static_cast<const char*>(values) + at * sizeof(T), sizeof(T));
-        (*static_cast<Callback*>(owned))(*reinterpret_cast<const T*>(value));
-      }
-    };
-    return {name, sizeof(T), receive, new Callback(static_cast<Callback&&>(callback)),
-            [](void* owned) { delete static_cast<Callback*>(owned); }};
+    using owned = receiver<Callback>;
+    return {name, sizeof(T), owned::receive, new owned{static_cast<Callback&&>(callback)},
+            owned::end};
   }
 #endif
 
  private:
+#ifdef DEVPRINT_HAS_HOST
+  // A callback may end its own subscription, and must then outlive the call.
+  template <class Callback>
+  struct receiver {
+    Callback callback;
+    bool is_running = false;
+    bool has_ended = false;
+
+    static void receive(const void* values, detail::size_type count, void* owned) {
+      receiver& self = *static_cast<receiver*>(owned);
+      self.is_running = true;
+      for (detail::size_type at = 0; at < count && !self.has_ended; ++at) {
+        alignas(T) char value[sizeof(T)];
+        memcpy(value, static_cast<const char*>(values) + at * sizeof(T), sizeof(T));
+        self.callback(*reinterpret_cast<const T*>(value));
+      }
+      self.is_running = false;
+      if (self.has_ended) delete &self;
+    }
+
+    static void end(void* owned) {
+      receiver& self = *static_cast<receiver*>(owned);
+      self.has_ended = true;
+      if (!self.is_running) delete &self;
+    }
+  };
+#endif
+
   wire::u64 name_[wire::channel_name_words] = {};
 };
 

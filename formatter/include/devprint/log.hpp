@@ -19,9 +19,9 @@ DEVPRINT_INLINE void log_at(wire::level level, const Format& pattern, const Args
                          static_cast<wire::u32>(level) << wire::label::level_shift;
   if (!transport<Unused>::wants({bits, 0})) return;
   message out(bits);
+  detail::encode(out, pattern.line);
+  detail::encode_format(out, pattern.text, arguments...);
   out.put_string(pattern.file);
-  encode(out, pattern.line);
-  encode_format(out, pattern.text, arguments...);
   out.send();
 }
 
@@ -32,13 +32,11 @@ DEVPRINT_INLINE void log_at(wire::level level, const Format& pattern, const Args
 #define DEVPRINT_LOG_NAMESPACE(level) DEVPRINT_JOIN(logs_from_, level)
 inline namespace DEVPRINT_LOG_NAMESPACE(DEVPRINT_MIN_LEVEL) {
 
-#define DEVPRINT_LOG_FUNCTION(name)                                                \
-  template <class... Args>                                                         \
-  DEVPRINT_INLINE void log_##name([[maybe_unused]] format_string<Args...> pattern, \
-                                  [[maybe_unused]] const Args&... arguments) {     \
-    if constexpr (DEVPRINT_IS_LOGGED(name))                                        \
-      detail::log_at(wire::level::name, pattern, arguments...);                    \
-  }
+#define DEVPRINT_LOG_FUNCTION(name)                             \
+  DEVPRINT_FORMAT_FUNCTION(void, log_##name, {                  \
+    if constexpr (DEVPRINT_IS_LOGGED(name))                     \
+      detail::log_at(wire::level::name, pattern, arguments...); \
+  })
 DEVPRINT_LOG_FUNCTION(trace)
 DEVPRINT_LOG_FUNCTION(debug)
 DEVPRINT_LOG_FUNCTION(info)

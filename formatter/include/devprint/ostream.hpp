@@ -61,8 +61,23 @@ class ostream : public devprint_global_operators {
   ostream& operator=(const ostream&) = delete;
   ~ostream() = default;
 
-  template <class T, detail::only_if<!detail::has_operator<detail::bare<T>>()> = 0>
+  template <class T, detail::only_if<!detail::has_operator<T>()> = 0,
+            typename detail::by_value<T>::type = 0>
+  DEVPRINT_INLINE ostream& operator<<(T value) {
+    return add(value);
+  }
+  template <class T, detail::only_if<!detail::has_operator<detail::bare<T>>()> = 0,
+            typename detail::by_reference<T>::type = 0>
   DEVPRINT_INLINE ostream& operator<<(const T& value) {
+    return add(value);
+  }
+
+ private:
+  template <class Before, class T>
+  friend class detail::statement;
+
+  template <class T>
+  DEVPRINT_INLINE ostream& add(const T& value) {
     if (open_ != nullptr) {
       insert(*open_, is_nested_, value);
     } else {
@@ -70,10 +85,6 @@ class ostream : public devprint_global_operators {
     }
     return *this;
   }
-
- private:
-  template <class Before, class T>
-  friend class detail::statement;
 
   template <class T>
   static DEVPRINT_INLINE void insert(detail::message& open, bool /*is_nested*/, const T& value) {
@@ -122,15 +133,15 @@ __device__ ostream device_stream{LabelBits};
 #endif
 
 // An operator<< that takes any stream at all.
-struct unrelated_stream : devprint_global_operators {};
+struct unrelated_stream : devprint_global_operators {
+  // For the body of one whose result is deduced.
+  template <class T>
+  DEVPRINT_INLINE unrelated_stream& operator<<(const T& /*value*/) {
+    return *this;
+  }
+};
 template <class T>
 using generic_operator_result = decltype(operator<<(lvalue<unrelated_stream>(), lvalue<const T>()));
-
-// A number or a pointer is copied, as the rest of its expression may change it.
-template <class T, bool = __is_class(T) || __is_union(T) || extent<T> != 0>
-struct operand : identity<const T&> {};
-template <class T>
-struct operand<T, false> : identity<bare<T>> {};
 
 // The insertions of one full expression so far. The last of these sends them all as it ends. None
 // has a buffer, because nvcc would give each temporary its own place in the stack.
@@ -147,7 +158,12 @@ class statement {
     if (is_last_) send();
   }
 
-  template <class Next>
+  template <class Next, typename by_value<Next>::type = 0>
+  DEVPRINT_INLINE statement<statement, Next> operator<<(Next next) && {
+    is_last_ = false;
+    return {*this, next};
+  }
+  template <class Next, typename by_reference<Next>::type = 0>
   DEVPRINT_INLINE statement<statement, Next> operator<<(const Next& next) && {
     is_last_ = false;
     return {*this, next};
@@ -174,7 +190,8 @@ class statement {
   }
 
   const Before& before_;
-  typename operand<T>::type value_;
+  // A number or a pointer is copied, as the rest of its expression may change it.
+  either<is_passed_by_value<bare<T>>() || is_pointer<bare<T>>, bare<T>, const T&> value_;
   bool is_last_ = true;
 };
 
@@ -183,7 +200,13 @@ struct standard_stream : devprint_global_operators {
   using stream_type = standard_stream;
   static constexpr wire::u32 label_bits = LabelBits;
 
-  template <class T, only_if<!compiles<generic_operator_result, T>> = 0>
+  template <class T, only_if<!compiles<generic_operator_result, T>> = 0,
+            typename by_value<T>::type = 0>
+  DEVPRINT_INLINE statement<standard_stream, T> operator<<(T value) const {
+    return {*this, value};
+  }
+  template <class T, only_if<!compiles<generic_operator_result, T>> = 0,
+            typename by_reference<T>::type = 0>
   DEVPRINT_INLINE statement<standard_stream, T> operator<<(const T& value) const {
     return {*this, value};
   }

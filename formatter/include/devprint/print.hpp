@@ -11,31 +11,43 @@ template <class... Args>
 DEVPRINT_INLINE void print_with(wire::u32 label_bits, const char* format,
                                 const Args&... arguments) {
   message out(label_bits);
-  encode_format(out, format, arguments...);
+  detail::encode_format(out, format, arguments...);
   out.send();
 }
 
-// One argument of format(). A copy lets a formatter return the result of formatting its own locals.
-template <class T, bool Copies = sizeof(T) <= 256 && __is_trivially_copyable(T)>
+// How format() keeps an argument. A copy lets a formatter return the result of formatting its own
+// locals.
+enum class keeping : wire::u8 { reference, bytes, copy };
+
+template <class T>
+DEVPRINT_INLINE constexpr keeping keeping_of() {
+  if (sizeof(T) > 256 && !compiles<own_encoding, T>)
+    return keeping::reference;  // NOLINT(bugprone-sizeof-expression)
+  if (__is_trivially_copyable(T)) return keeping::bytes;
+  return __is_constructible(T, const T&) ? keeping::copy : keeping::reference;
+}
+
+template <class T, keeping How = keeping_of<T>()>
 class kept_argument {
  public:
+  DEVPRINT_INLINE explicit kept_argument(const T& value) : value_(value) {}
+  [[nodiscard]] DEVPRINT_INLINE const T& get() const { return value_; }
+
+ private:
+  either<How == keeping::copy, T, const T&> value_;
+};
+
+template <class T>
+class kept_argument<T, keeping::bytes> {
+ public:
   DEVPRINT_INLINE explicit kept_argument(const T& value) {
-    memcpy(bytes_, const_cast<const bare<T>*>(&value), sizeof bytes_);
+    memcpy(bytes_, const_cast<const void*>(static_cast<const volatile void*>(&value)),
+           sizeof bytes_);
   }
   [[nodiscard]] DEVPRINT_INLINE const T& get() const { return *reinterpret_cast<const T*>(bytes_); }
 
  private:
   alignas(T) char bytes_[sizeof(T)];  // NOLINT(bugprone-sizeof-expression)
-};
-
-template <class T>
-class kept_argument<T, false> {
- public:
-  DEVPRINT_INLINE explicit kept_argument(const T& value) : value_(&value) {}
-  [[nodiscard]] DEVPRINT_INLINE const T& get() const { return *value_; }
-
- private:
-  const T* value_;
 };
 
 template <class... Args>
@@ -48,7 +60,7 @@ struct kept_arguments<First, Rest...> {
   DEVPRINT_INLINE explicit kept_arguments(const First& head, const Rest&... tail)
       : first(head), rest{tail...} {}
   DEVPRINT_INLINE void encode_each(message& out) const {
-    encode(out, first.get());
+    detail::encode(out, first.get());
     rest.encode_each(out);
   }
 
@@ -68,8 +80,9 @@ class formatted {
       : format_(format), arguments_{arguments...} {}
 
   DEVPRINT_INLINE void encode_into(detail::message& out) const {
-    detail::begin_format(out, format_, sizeof...(Args));
+    out.put(wire::head(wire::token::format, sizeof...(Args)));
     arguments_.encode_each(out);
+    out.put_string(format_);
   }
 
  private:
@@ -77,28 +90,13 @@ class formatted {
   detail::kept_arguments<Args...> arguments_;
 };
 
-// The result of a nested format() is always copied, as it is a temporary.
-template <class... Args>
-class detail::kept_argument<formatted<Args...>, false>
-    : public kept_argument<formatted<Args...>, true> {
-  using kept_argument<formatted<Args...>, true>::kept_argument;
-};
-
-template <class... Args>
-[[nodiscard]] DEVPRINT_INLINE formatted<Args...> format(format_string<Args...> pattern,
-                                                        const Args&... arguments) {
-  return formatted<Args...>(pattern.text, arguments...);
-}
-
-template <class... Args>
-DEVPRINT_INLINE void print(format_string<Args...> pattern, const Args&... arguments) {
-  detail::print_with(0, pattern.text, arguments...);
-}
-
-template <class... Args>
-DEVPRINT_INLINE void println(format_string<Args...> pattern, const Args&... arguments) {
+// Each takes a format and its arguments.
+DEVPRINT_FORMAT_FUNCTION(formatted<Args...>, format,
+                         { return formatted<Args...>(pattern.text, arguments...); })
+DEVPRINT_FORMAT_FUNCTION(void, print, { detail::print_with(0, pattern.text, arguments...); })
+DEVPRINT_FORMAT_FUNCTION(void, println, {
   detail::print_with(wire::label::adds_newline, pattern.text, arguments...);
-}
+})
 
 DEVPRINT_INLINE void println() { detail::print_with(wire::label::adds_newline, ""); }
 

@@ -1,5 +1,6 @@
 /* Gives plain printf in HIP device code its thread's identity, so that lines made of several calls
- * stay whole: hipcc -include devprint/printf.h. It changes nothing in host code or under CUDA. */
+ * stay whole: hipcc -std=c++17 -include devprint/printf.h. It changes nothing in host code or under
+ * CUDA. */
 #ifndef DEVPRINT_PRINTF_H
 #define DEVPRINT_PRINTF_H
 

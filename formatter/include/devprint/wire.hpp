@@ -11,6 +11,10 @@
 
 #include <devprint/detail/config.h>
 
+#if __cplusplus < 201703L
+#error "devprint's headers need C++17 or later: add -std=c++17"
+#endif
+
 namespace devprint::wire {
 
 using u8 = unsigned char;

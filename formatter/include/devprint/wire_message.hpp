@@ -21,7 +21,7 @@ struct label {
     continues = 1 << 8,  // it began in an earlier one
     // The rest counts in a message's last chunk. With no is_ flag, it is a print.
     is_stream = 1 << 9,
-    is_log = 1 << 10,  // its tokens are a file's name, a line number and a format
+    is_log = 1 << 10,  // its tokens are a line number, a format and a file's name
     is_value = 1 << 11,
     to_stderr = 1 << 12,
     adds_newline = 1 << 13,
@@ -69,7 +69,7 @@ enum class token : u8 {
   text,     // `value` bytes follow, padded to a word
   list,     // `value` tokens follow; the detail is its shape
   tuple,    // likewise
-  format,   // a text follows, and then `value` arguments
+  format,   // `value` arguments follow, and then a text
   group,    // what an operator<< inserted follows, up to an end
   setting,  // the detail is a stream_setting
 };

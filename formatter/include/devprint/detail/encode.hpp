@@ -1,74 +1,12 @@
-// Which types can be printed, and the tokens that each becomes.
+// The tokens that each printable type becomes. Calls are qualified, or a user's function of the
+// same name could be found through their argument.
 #pragma once
 
 #include <devprint/detail/message.hpp>
-#include <devprint/detail/traits.hpp>
-
-// As a base of ostream, this lets a global operator<< be found for a type of any namespace.
-struct devprint_global_operators {};
+#include <devprint/detail/printable.hpp>
 
 namespace devprint {
-
-// Specialize this with a function format(const T&) that returns anything printable.
-template <class T, class = void>
-struct formatter {};
-
-class ostream;
-
 namespace detail {
-
-template <class T>
-using formatter_result = decltype(formatter<T>().format(lvalue<const T>()));
-// ostream's own operator is a member, which this form of call does not find.
-template <class T>
-using operator_result = decltype(operator<<(lvalue<ostream>(), lvalue<const T>()));
-template <class T>
-using range_element = decltype(*(lvalue<const T>().data() + lvalue<const T>().size()));
-template <class T>
-using as_float = decltype(static_cast<float>(lvalue<const T>()));
-// For builds that turn the conversions off, as PyTorch's extensions do.
-template <class T>
-using half_as_float = decltype(__half2float(lvalue<const T>()));
-template <class T>
-using bfloat_as_float = decltype(__bfloat162float(lvalue<const T>()));
-template <class T>
-using member_x = bare<decltype(lvalue<T>().x)>;
-template <class T>
-using member_y = bare<decltype(lvalue<T>().y)>;
-template <class T>
-using member_z = bare<decltype(lvalue<T>().z)>;
-template <class T>
-using member_w = bare<decltype(lvalue<T>().w)>;
-template <class T>
-using own_encoding = typename T::is_devprint_format;
-
-// Only a user's own type counts, or an int could reach an operator by an implicit conversion.
-template <class T>
-DEVPRINT_INLINE constexpr bool has_operator() {
-  if constexpr (__is_class(T) || __is_union(T) || __is_enum(T)) {
-    return !compiles<own_encoding, T> && compiles<operator_result, T>;
-  } else {
-    return false;
-  }
-}
-
-// How many members a type such as float3 or dim3 has; 0 for any other type.
-template <class T>
-DEVPRINT_INLINE constexpr wire::u32 vector_size() {
-  if constexpr (compiles<member_x, T>) {
-    constexpr bool has_y = compiles<member_y, T>;
-    constexpr bool has_z = has_y && compiles<member_z, T>;
-    constexpr wire::u32 size = 1U + has_y + has_z + (has_z && compiles<member_w, T>);
-    return sizeof(T) == size * sizeof(member_x<T>) ? size : 0;
-  } else {
-    return 0;
-  }
-}
-
-template <class T>
-inline constexpr bool is_small_float =
-    sizeof(T) <= 2 &&
-    (compiles<as_float, T> || compiles<half_as_float, T> || compiles<bfloat_as_float, T>);
 
 template <class T>
 DEVPRINT_INLINE float to_float(const T& value) {
@@ -78,85 +16,6 @@ DEVPRINT_INLINE float to_float(const T& value) {
     return __half2float(value);
   } else {
     return __bfloat162float(value);
-  }
-}
-
-enum class encoding : wire::u8 {
-  none,
-  by_formatter,
-  by_operator,
-  by_itself,
-  boolean,
-  character,
-  integer,
-  enumeration,
-  float32,  // also half, bfloat16, fp8 and their like, all of which it holds exactly
-  float64,
-  string,
-  pointer,
-  array,
-  range,
-  vector,
-};
-
-template <class T>
-DEVPRINT_INLINE constexpr encoding encoding_of() {
-  // NOLINTBEGIN(readability-braces-around-statements,bugprone-branch-clone)
-  // clang-format off
-  if constexpr (compiles<formatter_result, T>) return encoding::by_formatter;
-  else if constexpr (has_operator<T>()) return encoding::by_operator;
-  else if constexpr (is_same<T, bool>) return encoding::boolean;
-  else if constexpr (is_same<T, char>) return encoding::character;
-  else if constexpr (is_integer<T>) return encoding::integer;
-  else if constexpr (is_same<T, float>) return encoding::float32;
-  else if constexpr (is_same<T, double> || is_long_double<T>) return encoding::float64;
-  else if constexpr (is_any_of<T, char*, const char*>) return encoding::string;
-  else if constexpr (is_pointer<T> || is_same<T, decltype(nullptr)>) return encoding::pointer;
-  else if constexpr (extent<T> != 0) return encoding::array;
-  else if constexpr (__is_enum(T)) return encoding::enumeration;
-  else if constexpr (compiles<own_encoding, T>) return encoding::by_itself;
-  else if constexpr (compiles<range_element, T>) return encoding::range;
-  else if constexpr (is_small_float<T>) return encoding::float32;
-  else return vector_size<T>() != 0 ? encoding::vector : encoding::none;
-  // clang-format on
-  // NOLINTEND(readability-braces-around-statements,bugprone-branch-clone)
-}
-
-template <class T>
-DEVPRINT_INLINE constexpr wire::shape shape_of();
-
-template <class Element>
-DEVPRINT_INLINE constexpr wire::shape shape_around(bool chars_are_text) {
-  if (is_same<Element, char> && chars_are_text) return wire::text;
-  return static_cast<wire::shape>(shape_of<Element>() + wire::nested);
-}
-
-template <class T>
-DEVPRINT_INLINE constexpr wire::shape shape_of() {
-  constexpr encoding how = encoding_of<T>();
-  static_assert(how != encoding::none,
-                "devprint cannot print this type: specialize devprint::formatter for it, or "
-                "declare operator<<(devprint::ostream&, const T&)");
-  if constexpr (how == encoding::by_formatter) {
-    return shape_of<bare<formatter_result<T>>>();
-  } else if constexpr (how == encoding::array) {
-    return shape_around<bare<decltype(lvalue<T>()[0])>>(true);
-  } else if constexpr (how == encoding::range) {
-    return shape_around<bare<range_element<T>>>(true);
-  } else if constexpr (how == encoding::vector) {
-    return is_same<member_x<T>, char> ? wire::integer + wire::nested
-                                      : shape_around<member_x<T>>(false);
-  } else {
-    switch (how) {
-      case encoding::boolean: return wire::boolean;
-      case encoding::character: return wire::character;
-      case encoding::integer:
-      case encoding::enumeration: return wire::integer;
-      case encoding::float32:
-      case encoding::float64: return wire::floating;
-      case encoding::pointer: return wire::pointer;
-      default: return wire::text;
-    }
   }
 }
 
@@ -181,24 +40,22 @@ DEVPRINT_INLINE void encode_integer(message& out, T value) {
   if constexpr (sizeof value == 16) out.put(static_cast<wire::u64>(value >> 64));
 }
 
-template <class Element>
-DEVPRINT_ANYWHERE void encode_elements(message& out, const Element* first, wire::u32 size) {
-  if constexpr (is_same<Element, char>) {
-    out.put_text(first, size);
-  } else {
-    out.put(wire::head(wire::token::list, size, shape_around<bare<Element>>(false)));
-    DEVPRINT_KEEP_LOOP
-    for (wire::u32 at = 0; at < size; ++at) encode(out, first[at]);
-  }
+// A view's elements need not lie together, so they are reached by subscript where that is possible.
+template <class Elements>
+DEVPRINT_ANYWHERE void encode_elements(message& out, const Elements& elements, wire::u32 size,
+                                       wire::shape shape) {
+  out.put(wire::head(wire::token::list, size, shape));
+  DEVPRINT_KEEP_LOOP
+  for (wire::u32 at = 0; at < size; ++at) detail::encode(out, elements[at]);
 }
 
 // HIP's char4 has members of plain char, which are numbers.
 template <class T>
 DEVPRINT_INLINE void encode_member(message& out, T value) {
   if constexpr (is_same<T, char>) {
-    encode_integer(out, static_cast<signed char>(value));
+    detail::encode_integer(out, static_cast<signed char>(value));
   } else {
-    encode(out, value);
+    detail::encode(out, value);
   }
 }
 
@@ -210,9 +67,9 @@ DEVPRINT_INLINE void encode(message& out, const T& value) {
   constexpr encoding how = encoding_of<type>();
   [[maybe_unused]] constexpr wire::shape shape = shape_of<type>();
   if constexpr (how == encoding::by_formatter) {
-    encode(out, formatter<type>().format(value));
+    detail::encode(out, formatter<type>().format(value));
   } else if constexpr (how == encoding::by_operator) {
-    encode_by_operator(out, value);
+    detail::encode_by_operator(out, value);
   } else if constexpr (how == encoding::by_itself) {
     value.encode_into(out);
   } else if constexpr (how == encoding::boolean) {
@@ -220,32 +77,40 @@ DEVPRINT_INLINE void encode(message& out, const T& value) {
   } else if constexpr (how == encoding::character) {
     out.put(head(token::character, static_cast<wire::u8>(value)));
   } else if constexpr (how == encoding::integer) {
-    encode_integer<type>(out, value);
+    detail::encode_integer<type>(out, value);
   } else if constexpr (how == encoding::enumeration) {
-    encode_integer(out, static_cast<__underlying_type(type)>(value));
+    detail::encode_integer(out, static_cast<__underlying_type(type)>(value));
+  } else if constexpr (how == encoding::constant) {
+    detail::encode(out, bare<decltype(type::value)>{type::value});
   } else if constexpr (how == encoding::float32) {
-    out.put(head(token::float32, bits_of<wire::u32>(to_float(const_cast<const type&>(value)))));
+    out.put(head(token::float32,
+                 detail::bits_of<wire::u32>(detail::to_float(const_cast<const type&>(value)))));
   } else if constexpr (how == encoding::float64) {
     out.put(head(token::float64));
-    out.put(bits_of<wire::u64>(static_cast<double>(value)));
+    out.put(detail::bits_of<wire::u64>(static_cast<double>(value)));
   } else if constexpr (how == encoding::string) {
     out.put_string(value);
   } else if constexpr (how == encoding::pointer) {
     out.put(head(token::pointer));
-    out.put(bits_of<wire::u64, type>(value));
+    out.put(detail::bits_of<wire::u64, type>(value));
   } else if constexpr (how == encoding::array && shape == wire::text) {
     out.put_string(const_cast<const char*>(value), extent<type>);
   } else if constexpr (how == encoding::array) {
-    encode_elements(out, value, extent<type>);
+    detail::encode_elements(out, value, extent<type>, shape);
+  } else if constexpr (how == encoding::range && shape == wire::text) {
+    out.put_text(const_cast<const char*>(value.data()), static_cast<wire::u32>(value.size()));
+  } else if constexpr (how == encoding::range && compiles<subscript, type>) {
+    detail::encode_elements(out, value, static_cast<wire::u32>(value.size()), shape);
   } else if constexpr (how == encoding::range) {
-    encode_elements(out, value.data(), static_cast<wire::u32>(value.size()));
+    detail::encode_elements(out, value.data(), static_cast<wire::u32>(value.size()), shape);
   } else if constexpr (how == encoding::vector) {
+    using member = typename vector_member<type>::type;
     constexpr wire::u32 size = vector_size<type>();
     out.put(head(token::tuple, size, shape));
-    encode_member<member_x<type>>(out, value.x);
-    if constexpr (size > 1) encode_member<member_y<type>>(out, value.y);
-    if constexpr (size > 2) encode_member<member_z<type>>(out, value.z);
-    if constexpr (size > 3) encode_member<member_w<type>>(out, value.w);
+    detail::encode_member<member>(out, value.x);
+    if constexpr (size > 1) detail::encode_member<member>(out, value.y);
+    if constexpr (size > 2) detail::encode_member<member>(out, value.z);
+    if constexpr (size > 3) detail::encode_member<member>(out, value.w);
   }
 }
 

@@ -59,15 +59,12 @@ struct checked_format {
   wire::u32 line;
 };
 
-DEVPRINT_INLINE void begin_format(message& out, const char* format, wire::u32 argument_count) {
-  out.put(wire::head(wire::token::format, argument_count));
-  out.put_string(format);
-}
-
+// The arguments go first, so that none has to stay in a register while the text is copied.
 template <class... Args>
 DEVPRINT_INLINE void encode_format(message& out, const char* format, const Args&... arguments) {
-  begin_format(out, format, sizeof...(Args));
-  (encode(out, arguments), ...);
+  out.put(wire::head(wire::token::format, sizeof...(Args)));
+  (detail::encode(out, arguments), ...);
+  out.put_string(format);
 }
 
 }  // namespace devprint::detail
@@ -78,6 +75,16 @@ template <class... Args>
 using format_string = typename detail::identity<detail::checked_format<Args...>>::type;
 
 }  // namespace devprint
+
+// Defines `name`(pattern, arguments...) twice: see detail::by_value.
+#define DEVPRINT_FORMAT_FUNCTION(Result, name, ...)                                       \
+  template <class... Args, typename ::devprint::detail::by_value<Args...>::type = 0>      \
+  DEVPRINT_INLINE Result name([[maybe_unused]] format_string<Args...> pattern,            \
+                              [[maybe_unused]] Args... arguments)                         \
+      __VA_ARGS__ template <class... Args,                                                \
+                            typename ::devprint::detail::by_reference<Args...>::type = 0> \
+      DEVPRINT_INLINE Result name([[maybe_unused]] format_string<Args...> pattern,        \
+                                  [[maybe_unused]] const Args&... arguments) __VA_ARGS__
 
 #define DEVPRINT_FIRST(first, ...) first
 #define DEVPRINT_ASSERT_NO_ERROR(name, message, found) \

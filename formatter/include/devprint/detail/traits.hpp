@@ -42,6 +42,13 @@ struct condition<true> : identity<int> {};
 template <bool Condition>
 using only_if = typename condition<Condition>::type;
 
+template <bool Condition, class IfTrue, class IfFalse>
+struct choice : identity<IfTrue> {};
+template <class IfTrue, class IfFalse>
+struct choice<false, IfTrue, IfFalse> : identity<IfFalse> {};
+template <bool Condition, class IfTrue, class IfFalse>
+using either = typename choice<Condition, IfTrue, IfFalse>::type;
+
 template <class T>
 DEVPRINT_ANYWHERE T& lvalue();
 
