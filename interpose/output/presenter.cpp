@@ -40,7 +40,7 @@ void presenter::set_captured(bool captured) {
 void presenter::write(stream which, std::string_view text, origin_runs origins) {
   if (options_.stats) process_local<statistics>().count_text(text);
   if (!splits()) return write_(which, text, origins);
-  if (which == stream::err && (origins.empty() || !origins.front().from.has_block()))
+  if (which == stream::err && (origins.empty() || origins.front().from == origin()))
     return write_runtime_message(text);
   streams_[static_cast<size_t>(which)].splitter.feed(text, origins,
                                                      [&](const line& next) { take(next); });

@@ -26,7 +26,7 @@ class subscription {
   // Delivers the values that have been sent.
   ~subscription() {
     if (handle_ != nullptr) devprint_unsubscribe(handle_);
-    destroy_(owned_);
+    if (owned_ != nullptr) destroy_(owned_);
   }
 
   // False if it could not be made; the reason is then on stderr.
