@@ -157,6 +157,7 @@ glyph first_glyph(std::string_view text) {
   const locale_t programs = uselocale(utf8);
   wchar_t code = 0;
   std::mbstate_t state{};
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): it has a state of its own
   const size_t bytes = std::mbrtowc(&code, text.data(), text.size(), &state);
   const int columns = wcwidth(code);
   uselocale(programs);
@@ -186,7 +187,8 @@ bool write_integer(const format_spec& spec, wide_integer value, text_buffer& out
   const size_t start = out.size();
   const char type = lower_type(spec);
   if (type == 'c') {
-    if (value.magnitude > (value.negative ? -CHAR_MIN : CHAR_MAX)) return false;
+    if (value.magnitude > static_cast<unsigned>(value.negative ? -CHAR_MIN : CHAR_MAX))
+      return false;
     out.push_back(static_cast<char>(value.negative ? 0 - value.magnitude : value.magnitude));
     pad(spec, '<', start, missing_columns(spec, 1), out);
     return true;

@@ -46,8 +46,6 @@ class token_reader {
 
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
-  [[nodiscard]] size_t words_left() const { return rest_.size(); }
-
   [[nodiscard]] token_head peek() const {
     const wire::u64 word = at_end() ? 0 : rest_.front();
     return {static_cast<wire::token>(word), static_cast<uint16_t>(word >> 16),

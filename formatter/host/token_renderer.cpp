@@ -19,19 +19,20 @@ const char* describe(format_error error) {
 
 // The spec that gives what std::ostream would.
 format_spec spec_for(const stream_state& state, token_head head) {
+  using enum wire::stream_setting;
   format_spec spec;
-  spec.fill[0] = static_cast<char>(state.fill);
-  spec.align = state.left != 0 ? '<' : '>';
-  spec.width.value = static_cast<int>(state.width);
+  spec.fill[0] = static_cast<char>(state.get(fill));
+  spec.align = state.has(left) ? '<' : '>';
+  spec.width.value = static_cast<int>(state.get(width));
   const wire::shape shape = head.shape();
   if (shape == wire::floating) {
-    spec.type = (state.uppercase != 0 ? "GfEG" : "gfeg")[state.float_style];
-    spec.precision.value = static_cast<int>(state.precision);
-    spec.sign = state.showpos != 0 ? '+' : '-';
-  } else if (shape == wire::integer || (shape == wire::boolean && state.boolalpha == 0)) {
-    spec.type = (state.uppercase != 0 ? "dXod" : "dxod")[state.base];
-    spec.alternate = state.showbase != 0;
-    if (state.showpos != 0 && state.base == 0 && head.kind != token::unsigned_integer)
+    spec.type = (state.has(uppercase) ? "GfEG" : "gfeg")[state.get(float_style)];
+    spec.precision.value = static_cast<int>(state.get(precision));
+    spec.sign = state.has(showpos) ? '+' : '-';
+  } else if (shape == wire::integer || (shape == wire::boolean && !state.has(boolalpha))) {
+    spec.type = (state.has(uppercase) ? "dXod" : "dxod")[state.get(base)];
+    spec.alternate = state.has(showbase);
+    if (state.has(showpos) && !state.has(base) && head.kind != token::unsigned_integer)
       spec.sign = '+';
   }
   return spec;
@@ -50,7 +51,7 @@ bool write_stream_integer(format_spec spec, wide_integer value, size_t bytes, te
 // A width is for the whole of a value, and the other settings for its parts too.
 stream_state without_width(const stream_state* state) {
   stream_state rest = state != nullptr ? *state : stream_state();
-  rest.width = 0;
+  rest.reset_width();
   return rest;
 }
 
@@ -82,7 +83,15 @@ void token_renderer::render_insertions(token_reader& tokens, stream_state state,
 }
 
 void token_renderer::write_insertions(token_reader& tokens, stream_state state) {
-  state.follow(tokens, [&](token_reader& value) { write(value, {.specs = {}, .stream = &state}); });
+  for (token next{}; (next = tokens.peek().kind) != token::end;) {
+    if (next == token::setting) {
+      state.apply(wire::settings_change::from(tokens.word()));
+    } else {
+      write(tokens, {.specs = {}, .stream = &state});
+      state.reset_width();
+    }
+  }
+  tokens.word();
 }
 
 // Returns false if an integer does not fit the type 'c'.

@@ -37,41 +37,6 @@ stream_state& thread_memory::state_of(const key& group, uint32_t thread) {
   return last_->second[thread % group_size];
 }
 
-// The threads of a warp mostly run the same statement, so this tries the last one's outcome first.
-stream_state thread_memory::state_after(const whole_message& message) {
-  const auto is_alike = [&](const head_place& place) {
-    return ((message.words[place.at] ^ place.word) & place.mask) == 0;
-  };
-  if (message.state == last_statement_.before && message.words.size() == last_statement_.size &&
-      std::ranges::all_of(last_statement_.heads, is_alike)) {
-    return last_statement_.after;
-  }
-
-  last_statement_.heads.clear();
-  const auto note = [&](size_t at, wire::u64 mask) {
-    last_statement_.heads.push_back({at, message.words[at], mask});
-  };
-  stream_state state = message.state;
-  token_reader tokens(message.words);
-  size_t noted = 0;
-  const auto note_all_before = [&](size_t end) {
-    for (; noted < end; ++noted) note(noted, ~0ULL);
-  };
-  const auto position = [&] { return message.words.size() - tokens.words_left(); };
-  state.follow(tokens, [&](token_reader& value) {
-    note_all_before(position());
-    const wire::token kind = value.peek().kind;
-    value.skip();
-    if (kind >= wire::token::list) return;  // its parts are all compared
-    note(noted, kind == wire::token::text ? ~0ULL : UINT32_MAX);
-    noted = position();
-  });
-  note_all_before(position());
-  last_statement_.size = message.words.size();
-  last_statement_.before = message.state;
-  return last_statement_.after = state;
-}
-
 std::optional<whole_message> thread_memory::accept(const block_id& block, uint32_t thread,
                                                    std::span<const wire::u64> chunk) {
   whole_message message = whole_message::from_chunk(chunk);
@@ -97,7 +62,11 @@ std::optional<whole_message> thread_memory::accept(const block_id& block, uint32
        older_.contains(group))) {
     stream_state& state = state_of(group, thread);
     message.state = state;
-    if (message.label.has(label::has_settings) || state.width != 0) state = state_after(message);
+    if (message.label.has(label::has_settings) && message.words.size() >= 2) {
+      state.apply({message.words.last(2).front(), message.words.back()});
+    } else if (!message.words.empty()) {
+      state.reset_width();
+    }
   }
   return message;
 }

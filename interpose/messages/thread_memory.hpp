@@ -56,20 +56,6 @@ class thread_memory {
   using group_states = std::array<stream_state, group_size>;
   using state_map = std::unordered_map<key, group_states, key_hash>;
 
-  // A word of a statement, of which the bits of `mask` decide what it does to a stream's state.
-  struct head_place {
-    size_t at;
-    wire::u64 word;
-    wire::u64 mask;
-  };
-  struct statement {
-    std::vector<head_place> heads;
-    size_t size = 0;
-    stream_state before;
-    stream_state after;
-  };
-
-  stream_state state_after(const whole_message& message);
   static key group_of(const block_id& block, uint32_t thread, bool is_stderr);
   stream_state& state_of(const key& group, uint32_t thread);
 
@@ -78,7 +64,6 @@ class thread_memory {
   std::vector<wire::u64> joined_;
   state_map recent_;
   state_map older_;
-  statement last_statement_;
   state_map::value_type* last_ = nullptr;  // in `recent_`
 };
 

@@ -26,7 +26,7 @@ inline void after_wait(std::string_view symbol) {
     return symbol.find(word) != std::string_view::npos;
   };
   // A loop that polls would leave --dedupe nothing to fold.
-  pipeline& output = process_local<pipeline>();
+  auto& output = process_local<pipeline>();
   if (output.holds_lines() && !has("Query") && !has("Async")) guarded([&] { output.release(); });
   const bool has_text = process_local<router>().has_waiting_text();
   if (!has_text && !callback_queue::is_any_started()) return;

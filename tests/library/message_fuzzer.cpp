@@ -11,10 +11,11 @@ using namespace devprint;
 
 // Large sizes are valid, and would use up the fuzzer's time.
 wire::u64 tame(wire::u64 word) {
+  word &= ~wire::u64{0x0FFF0000} | wire::u64{0x3F} << 16;  // a width in a settings_change
   const auto kind = static_cast<wire::token>(word & 0xFF);
   const bool is_size = kind == wire::token::setting || kind == wire::token::signed_integer ||
                        kind == wire::token::unsigned_integer;
-  return is_size ? word & 0x800000FF0007FFFF & ~(wire::u64{0xC} << 16) : word;
+  return is_size ? word & 0x800000FF003FFFFF : word;
 }
 
 void decode(const whole_message& message) {

@@ -189,8 +189,9 @@ ANYWHERE(streams) {
   cout << showbase << uppercase << 255 << ' ' << 0 << dec << noshowbase << nouppercase << endl;
   cout << setprecision(3) << 3.14159 << ' ' << fixed << 2.0 << ' ' << scientific << 1234.5 << endl;
   cout << setw(5);
-  cout << 42 << 43 << left << setfill('.') << setw(4) << "a" << boolalpha << false << showpos << 1
-       << endl;
+  cout << 42 << 43 << setw(9) << 1;
+  cout << 2 << setw(3) << dec;
+  cout << 3 << left << setfill('.') << setw(4) << "a" << boolalpha << false << showpos << 1 << endl;
   int count = 255;
   cerr << count << ' ' << counted(count) << endl;
   cout << right << setfill(' ') << noshowpos;

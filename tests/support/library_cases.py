@@ -39,7 +39,7 @@ VALUES = {
         "ff ffff [a, b]\n"
         "0XFF 0\n"
         "3.14 2.000 1.234e+03\n"
-        "   4243a...false+1\n"
+        "   4243        12  3a...false+1\n"
         "value    7\n"
         "two\nlines and an open one",
         "255 256\n",

@@ -6,8 +6,10 @@
 namespace devprint {
 namespace detail {
 
+// A value that is too large for its field counts as the largest.
 DEVPRINT_INLINE constexpr wire::u64 setting(wire::stream_setting which, int value) {
-  return wire::head(wire::token::setting, static_cast<wire::u32>(value),
+  const auto most = static_cast<int>(wire::mask_of(which) >> static_cast<wire::u32>(which));
+  return wire::head(wire::token::setting, static_cast<wire::u32>(value < most ? value : most),
                     static_cast<wire::u32>(which));
 }
 
@@ -40,14 +42,58 @@ enum manipulator : wire::u64 {
 };
 
 DEVPRINT_INLINE constexpr manipulator setw(int width) {
-  return manipulator{detail::setting(wire::stream_setting::width, width)};
+  return manipulator{detail::setting(wire::stream_setting::width, width < 0 ? 0 : width)};
 }
 DEVPRINT_INLINE constexpr manipulator setprecision(int digits) {
-  return manipulator{detail::setting(wire::stream_setting::precision, digits)};
+  return manipulator{detail::setting(wire::stream_setting::precision, digits < 0 ? 6 : digits)};
 }
 DEVPRINT_INLINE constexpr manipulator setfill(char fill) {
-  return manipulator{detail::setting(wire::stream_setting::fill, fill)};
+  return manipulator{detail::setting(wire::stream_setting::fill, static_cast<wire::u8>(fill))};
 }
+
+namespace detail {
+
+// A stream's message. It sums up its settings, so that the host can follow each thread's state
+// without reading the tokens.
+class insertions {
+ public:
+  DEVPRINT_INLINE explicit insertions(message& out) : out_(out) {}
+
+  template <class T>
+  DEVPRINT_INLINE void add(const T& value) {
+    detail::encode(out_, value);
+    change_.mask |= width;
+    change_.bits &= ~width;
+  }
+
+  DEVPRINT_INLINE void add_setting(manipulator what) {
+    out_.put(what);
+    const auto next = wire::settings_change::from(what);
+    change_ = {change_.mask | next.mask, (change_.bits & ~next.mask) | next.bits};
+    has_settings_ = true;
+  }
+
+  DEVPRINT_INLINE void send(wire::u32 last_bits = 0) {
+    if (has_settings_) {
+      last_bits |= wire::label::has_settings;
+      out_.put(wire::head(wire::token::end));
+      out_.put(change_.mask);
+      out_.put(change_.bits);
+    }
+    change_ = {};
+    has_settings_ = false;
+    if (last_bits != 0 || !out_.empty()) out_.send(last_bits);
+  }
+
+ private:
+  static constexpr wire::u64 width = wire::mask_of(wire::stream_setting::width);
+
+  message& out_;
+  wire::settings_change change_{};
+  bool has_settings_ = false;
+};
+
+}  // namespace detail
 
 // What a type's operator<< writes to.
 class ostream : public devprint_global_operators {
@@ -55,7 +101,7 @@ class ostream : public devprint_global_operators {
   // Sends each insertion by itself.
   DEVPRINT_INLINE constexpr explicit ostream(wire::u32 label_bits) : label_bits_(label_bits) {}
   // Adds to `open`. A nested stream is part of a larger value, and so cannot end a line.
-  DEVPRINT_INLINE ostream(detail::message& open, bool is_nested)
+  DEVPRINT_INLINE ostream(detail::insertions& open, bool is_nested)
       : open_(&open), is_nested_(is_nested) {}
   ostream(const ostream&) = delete;
   ostream& operator=(const ostream&) = delete;
@@ -87,31 +133,31 @@ class ostream : public devprint_global_operators {
   }
 
   template <class T>
-  static DEVPRINT_INLINE void insert(detail::message& open, bool /*is_nested*/, const T& value) {
-    detail::encode(open, value);
+  static DEVPRINT_INLINE void insert(detail::insertions& open, bool /*is_nested*/, const T& value) {
+    open.add(value);
   }
 
-  static DEVPRINT_INLINE void insert(detail::message& open, bool is_nested, manipulator what) {
+  static DEVPRINT_INLINE void insert(detail::insertions& open, bool is_nested, manipulator what) {
     if (what != endl && what != flush) {
-      open.mark(wire::label::has_settings);
-      open.put(what);
+      open.add_setting(what);
     } else if (!is_nested) {
       open.send(what == endl ? wire::label::closes | wire::label::adds_newline
                              : wire::label::closes);
     } else if (what == endl) {
-      detail::encode(open, '\n');
+      open.add('\n');
     }
   }
 
   template <class T>
   static DEVPRINT_ANYWHERE DEVPRINT_OUT_OF_LINE void send_alone(wire::u32 label_bits,
                                                                 const T& value) {
-    detail::message alone(label_bits);
+    detail::message out(label_bits);
+    detail::insertions alone(out);
     insert(alone, false, value);
-    if (!alone.empty()) alone.send();
+    alone.send();
   }
 
-  detail::message* open_ = nullptr;
+  detail::insertions* open_ = nullptr;
   wire::u32 label_bits_ = 0;
   bool is_nested_ = false;
 };
@@ -120,7 +166,8 @@ namespace detail {
 
 template <class T>
 DEVPRINT_ANYWHERE void encode_by_operator(message& out, const T& value) {
-  ostream nested(out, true);
+  insertions group(out);
+  ostream nested(group, true);
   out.put(wire::head(wire::token::group));
   operator<<(nested, value);
   out.put(wire::head(wire::token::end));
@@ -172,7 +219,7 @@ class statement {
   // For `return os << x;` in an operator<< that takes any stream, and was given cout.
   DEVPRINT_INLINE operator const stream_type&() const { return before_; }
 
-  DEVPRINT_INLINE void insert_into(message& out) const {
+  DEVPRINT_INLINE void insert_into(insertions& out) const {
     before_.insert_into(out);
     if constexpr (has_operator<bare<T>>()) {
       ostream stream(out, false);
@@ -185,8 +232,9 @@ class statement {
  private:
   DEVPRINT_INLINE void send() const {
     message out(stream_type::label_bits);
-    insert_into(out);
-    if (!out.empty()) out.send();
+    insertions all(out);
+    insert_into(all);
+    all.send();
   }
 
   const Before& before_;
@@ -211,7 +259,7 @@ struct standard_stream : devprint_global_operators {
     return {*this, value};
   }
 
-  DEVPRINT_INLINE void insert_into(message& /*out*/) const {}
+  DEVPRINT_INLINE void insert_into(insertions& /*out*/) const {}
 
   DEVPRINT_INLINE operator ostream&() const {
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)

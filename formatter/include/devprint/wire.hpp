@@ -107,15 +107,16 @@ struct index_filter {
 struct device_state {
   u64 head;   // the next free position
   u64 limit;  // a copy of ring::limit, refreshed when a writer reaches it
-  u64 key;    // random, so that stale payload cannot pass for a stamp
   u64 dropped;
+  // A writer gets the next four in one read of 32 bytes.
+  alignas(32) u64 key;  // random, so that stale payload cannot pass for a stamp
   ring* host;
   level lowest_level;
   bool is_filtered;  // if not, the filters need not be read
   index_filter blocks;
   index_filter threads;
 };
-static_assert(sizeof(device_state) == 104);
+static_assert(sizeof(device_state) == 128);
 
 DEVPRINT_INLINE constexpr u32 word_index(u64 position) {
   return static_cast<u32>(position / word_bytes) % ring_words;

@@ -26,7 +26,7 @@ struct label {
     to_stderr = 1 << 12,
     adds_newline = 1 << 13,
     closes = 1 << 14,        // a stream's line ends here
-    has_settings = 1 << 15,  // some token is a setting
+    has_settings = 1 << 15,  // its tokens are followed by an end, and their settings_change
 
     is_printf = 1 << 16,  // it has no tokens, but the words of a column with its own format
 
@@ -74,17 +74,38 @@ enum class token : u8 {
   setting,  // the detail is a stream_setting
 };
 
+// Each is the lowest bit of its field, in a word of all the settings.
 enum class stream_setting : u8 {
-  width,
-  precision,
-  fill,
-  base,         // 0 for decimal, 1 for hex, 2 for octal
-  float_style,  // 0 for general, 1 for fixed, 2 for scientific
-  left,
-  boolalpha,
-  showpos,
-  showbase,
-  uppercase,
+  width = 0,
+  precision = 28,
+  fill = 44,
+  base = 52,         // 0 for decimal, 1 for hex, 2 for octal
+  float_style = 54,  // 0 for general, 1 for fixed, 2 for scientific
+  left = 56,
+  boolalpha = 57,
+  showpos = 58,
+  showbase = 59,
+  uppercase = 60,
+};
+
+DEVPRINT_INLINE constexpr u64 mask_of(stream_setting which) {
+  u32 bits = which < stream_setting::left ? 2 : 1;
+  if (which == stream_setting::width) bits = 28;
+  if (which == stream_setting::precision) bits = 16;
+  if (which == stream_setting::fill) bits = 8;
+  return ((1ULL << bits) - 1) << static_cast<u32>(which);
+}
+
+// The fields of `mask` become those of `bits`.
+struct settings_change {
+  u64 mask;
+  u64 bits;
+
+  // What a setting's token does.
+  [[nodiscard]] DEVPRINT_INLINE static constexpr settings_change from(u64 head) {
+    const u32 lowest = static_cast<u32>(head >> 16) % 64;
+    return {mask_of(static_cast<stream_setting>(lowest)), (head >> 32) << lowest};
+  }
 };
 
 DEVPRINT_INLINE constexpr u64 head(token kind, u32 value = 0, u32 detail = 0) {

@@ -106,7 +106,7 @@ class text_edits {
 
 // Weak, as the declaration that takes vprintf's place is.
 std::string writer_definitions(unsigned target) {
-  constexpr unsigned volta = 70;
+  constexpr unsigned first_with_nanosleep = 70;
   const std::string whole = writer_ptx();
   const std::string_view header_end = read_outline(whole).address_size;
   const std::string_view body(header_end.data() + header_end.size(), whole.data() + whole.size());
@@ -114,9 +114,7 @@ std::string writer_definitions(unsigned target) {
   lexer tokens(body);
   for (auto token = tokens.next(); !token.empty(); token = tokens.next()) {
     if (token == ".visible") edits.replace(token, ".weak");
-    if (target >= volta) continue;
-    if (token.starts_with("nanosleep")) edits.replace(token, "//");
-    if (token == "fence.acq_rel.sys") edits.replace(token, "membar.sys");
+    if (token.starts_with("nanosleep") && target < first_with_nanosleep) edits.replace(token, "//");
   }
   return edits.apply(body);
 }

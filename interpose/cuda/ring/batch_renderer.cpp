@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "cuda/ring/chunk_batch.hpp"
 
@@ -13,6 +14,7 @@ void batch_renderer::render(const ring_reader& ring, const claim& taken, decoded
     constexpr size_t large_text = 1 << 20;
     if (out.records.all_text().size() > large_text) make_room();
   };
+  std::span<const stream_state> later_states = taken.states;
   size_t next_message = 0;
   size_t next_word = 0;
   for (const claim::batch& batch : taken.batches) {
@@ -21,9 +23,11 @@ void batch_renderer::render(const ring_reader& ring, const claim& taken, decoded
       decoder_.decode(block, thread, message, out);
       limit_text();
     };
-    if (batch.messages_end) {
-      for (; next_message < *batch.messages_end; ++next_message) {
-        const claim::message& each = taken.messages[next_message];
+    auto states = later_states.first(batch.state_count);
+    later_states = later_states.subspan(batch.state_count);
+    if (batch.message_count) {
+      for (size_t left = batch.message_count.value_or(0); left != 0; --left) {
+        const claim::message& each = taken.messages[next_message++];
         decode(each.thread,
                {each.label, std::span(taken.message_words).subspan(next_word, each.end - next_word),
                 each.state});
@@ -33,7 +37,9 @@ void batch_renderer::render(const ring_reader& ring, const claim& taken, decoded
                batch.header.kind == wire::batch_kind::chunks) {
       chunk_batch(batch.header, words)
           .for_each([&](uint32_t thread, std::span<const wire::u64> chunk) {
-            decode(thread, whole_message::from_chunk(chunk));
+            whole_message message = whole_message::from_chunk(chunk);
+            if (!states.empty()) message.state = std::exchange(states, states.subspan(1)).front();
+            decode(thread, message);
           });
     } else {
       render_printf(block, batch.header, words, out.records, limit_text);

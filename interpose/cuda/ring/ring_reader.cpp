@@ -61,8 +61,8 @@ ring_reader::ring_reader(uint64_t source) : ring_(map_ring()), source_(source), 
 wire::device_state ring_reader::initial_state(const options& chosen) const {
   return {.head = 0,
           .limit = wire::ring_bytes,
-          .key = key_,
           .dropped = 0,
+          .key = key_,
           .host = ring_.get(),
           .lowest_level = chosen.level,
           .is_filtered = !chosen.blocks.accepts_all() || !chosen.threads.accepts_all(),
@@ -77,6 +77,7 @@ bool ring_reader::is_committed(wire::u64 position) const {
 bool ring_reader::take(claim& taken) {
   const wire::u64 begin = cursor_;
   taken.batches.clear();
+  taken.states.clear();
   taken.messages.clear();
   taken.message_words.clear();
   taken.long_batch = std::vector<wire::u64>();
@@ -92,15 +93,15 @@ bool ring_reader::take(claim& taken) {
     }
     count_grid(header);
     if (header.batch_words <= wire::max_payload_words) {
-      taken.batches.push_back({header, cursor_, {}});
+      taken.batches.push_back({header, cursor_, 0, {}});
       if (header.kind == wire::batch_kind::chunks) recall(taken);
     } else if (gather(header)) {
-      taken.batches.push_back({header, cursor_, {}});
+      taken.batches.push_back({header, cursor_, 0, {}});
       taken.long_batch.swap(gathered_);
     }
     cursor_ += wire::packet_bytes(wire::payload_words(header.batch_words, header.first_word));
     taken.full = cursor_ - begin >= claim_bytes || !taken.long_batch.empty() ||
-                 taken.message_words.size() >= claim_bytes;
+                 taken.message_words.size() * wire::word_bytes >= claim_bytes;
   }
   taken.end = cursor_;
   return cursor_ != begin;
@@ -111,14 +112,21 @@ void ring_reader::recall(claim& taken) {
   claim::batch& last = taken.batches.back();
   const block_id block = block_of(last.header);
   const chunk_batch chunks(last.header, words(taken, last, scratch_));
-  if (!memory_.is_needed(block, last.header.first_thread, chunks.label_bits())) return;
+  const wire::label labels{chunks.label_bits(), 0};
+  if (!memory_.is_needed(block, last.header.first_thread, labels.bits)) return;
+  if (labels.has(wire::label::has_more | wire::label::continues)) last.message_count = 0;
   chunks.for_each([&](uint32_t thread, std::span<const wire::u64> chunk) {
     const auto whole = memory_.accept(block, thread, chunk);
-    if (!whole) return;
-    taken.message_words.insert(taken.message_words.end(), whole->words.begin(), whole->words.end());
-    taken.messages.push_back({thread, whole->label, whole->state, taken.message_words.size()});
+    if (!last.message_count) {
+      taken.states.push_back(whole ? whole->state : stream_state());
+      ++last.state_count;
+    } else if (whole) {
+      taken.message_words.insert(taken.message_words.end(), whole->words.begin(),
+                                 whole->words.end());
+      taken.messages.push_back({thread, whole->label, whole->state, taken.message_words.size()});
+      ++*last.message_count;
+    }
   });
-  last.messages_end = taken.messages.size();
 }
 
 // Copies out a packet of a long batch, which may be larger than the ring. True once it is whole.
@@ -188,7 +196,7 @@ std::optional<wire::u64> ring_reader::next_packet() const {
     // The first page of the room and the last share their mark, and either may have written it.
     const wire::u32 mark = load(ring_->marks[wire::page_index(page)]);
     const bool shares_mark = page < released_ || page + wire::page_bytes > limit;
-    if (mark != wire::page_mark(page) && !(shares_mark && mark != 0)) continue;
+    if (mark != wire::page_mark(page) && (!shares_mark || mark == 0)) continue;
     for (wire::u64 at = std::max(page, cursor_); at < page + wire::page_bytes;
          at += wire::packet_alignment) {
       if (is_committed(at)) return at;

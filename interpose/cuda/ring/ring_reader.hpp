@@ -18,8 +18,10 @@ struct claim {
   struct batch {
     wire::packet_header header;  // a checked copy: a kernel could still scribble on the original
     wire::u64 position;
-    // Set for chunks that depend on their threads' earlier ones: the end of theirs in `messages`.
-    std::optional<size_t> messages_end;
+    // For chunks, what their threads' earlier ones have left: either each lane's stream state,
+    // or the long messages that they complete.
+    size_t state_count = 0;
+    std::optional<size_t> message_count;
   };
   struct message {
     uint32_t thread;
@@ -30,6 +32,7 @@ struct claim {
 
   std::vector<batch> batches;
   std::vector<wire::u64> long_batch;  // the words of the last batch, if it spanned packets
+  std::vector<stream_state> states;
   std::vector<message> messages;
   std::vector<wire::u64> message_words;
   wire::u64 end = 0;

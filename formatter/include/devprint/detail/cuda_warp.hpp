@@ -1,7 +1,7 @@
 // NVIDIA's hardware, as ring_writer.hpp needs it.
 //
 // This code is also pasted into other programs' PTX, so it keeps to PTX 6.2 on sm_50. The graft
-// replaces the two exceptions, nanosleep and fence, in modules that are too old for them.
+// removes the one exception, nanosleep, from modules that are too old for it.
 #pragma once
 
 #include <devprint/wire.hpp>
@@ -52,8 +52,7 @@ struct cuda_warp {
   }
 
   static __device__ bool is_local(const void* address) { return __isLocal(address) != 0; }
-  // Lighter than __threadfence_system(), which also orders fences among themselves.
-  static __device__ void fence() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
+  static __device__ void fence() { __threadfence_system(); }
   static __device__ void sleep(u32 nanoseconds) { __nanosleep(nanoseconds); }
 
   // put() is a plain store. load() and store() are for words that others are watching.

@@ -47,7 +47,6 @@ class message {
   message& operator=(const message&) = delete;
   ~message() = default;
 
-  DEVPRINT_INLINE void mark(wire::u32 label_bits) { label_.bits |= label_bits; }
   [[nodiscard]] DEVPRINT_INLINE bool empty() const { return size_ == 1; }
 
   DEVPRINT_INLINE void put(wire::u64 word) {
