@@ -1,15 +1,10 @@
-// Words and wraps the tools' sentences.
+// Wraps the tools' sentences.
 #pragma once
 
 #include <string>
 #include <string_view>
 
 namespace devprint::cli {
-
-// "1 kernel" or "2 kernels".
-inline std::string counted(size_t number, const std::string& noun) {
-  return std::to_string(number) + " " + noun + (number == 1 ? "" : "s");
-}
 
 // `text` after `label`, broken at spaces, with its later lines indented to the label's width.
 inline std::string paragraph(std::string_view label, std::string_view text) {

@@ -211,11 +211,23 @@ cl_int launch(Real real, cl_command_queue queue, cl_kernel kernel, Args... args)
                                   std::ref(enqueue));
 }
 
+// A transfer's first cl_uint is its cl_bool `blocking`, and clWaitForEvents's is its count.
+inline bool blocks() { return true; }
+
+template <class First, class... Rest>
+bool blocks(First first, Rest... rest) {
+  if constexpr (std::is_same_v<First, cl_bool>) {
+    return first != CL_FALSE;
+  } else {
+    return blocks(rest...);
+  }
+}
+
 // Also for a transfer that does not block: only the text of finished launches is closed.
 template <class Real, class... Args>
 auto wait(Real real, Args... args) {
   const auto result = real(args...);
-  current_session().after_wait(real.symbol);
+  current_session().after_wait(blocks(args...) ? real.symbol : "Async");
   return result;
 }
 

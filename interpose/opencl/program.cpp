@@ -30,11 +30,13 @@ bool pocl_binary_prints(std::string_view binary) {
 }
 
 template <class Work>
-void or_leave_untagged(Work work) {
+void or_leave_untagged(const survey& found, Work work) {
   try {
     work();
   } catch (const std::runtime_error& error) {
-    notice("an OpenCL program's lines may interleave, because {}", error.what());
+    notice("an OpenCL program's {}, because {}",
+           found.leaves_lines_open ? "lines may interleave" : "blocks and threads are unknown",
+           error.what());
   }
 }
 
@@ -100,6 +102,7 @@ bool program::set_source(std::string source) {
 bool program::set_spirv(std::string_view bytes) {
   tagged_spirv rewritten = tag_spirv(bytes, marker());
   found_ = rewritten.found;
+  found_.needs_tags = found_.leaves_lines_open;
   create_twin_ = [this, module = std::move(rewritten.bytes)] {
     if (target().language == dialect::nvidia)
       throw std::runtime_error("SPIR-V has no way to name its launch");
@@ -121,6 +124,7 @@ bool program::set_binaries(std::span<const cl_device_id> devices,
     stored.push_back(tagged_form.value_or(""));
   }
   found_.leaves_lines_open = std::ranges::none_of(stored, &std::string::empty);
+  found_.needs_tags = found_.leaves_lines_open;
   create_twin_ = [this, on = std::vector(devices.begin(), devices.end()),
                   stored = std::move(stored)] {
     if (std::ranges::any_of(stored, &std::string::empty))
@@ -139,8 +143,8 @@ bool program::set_linked(const build_step& step, std::span<const link_input> inp
   }
   twin_.emplace();
   const bool library = step.options.find("-create-library") != std::string::npos;
-  if (!(library ? found_.prints : found_.leaves_lines_open) || !wants_tags()) return found_.prints;
-  or_leave_untagged([&] {
+  if (!(library ? found_.prints : found_.needs_tags) || !wants_tags()) return found_.prints;
+  or_leave_untagged(found_, [&] {
     // It may have made kernels already, which must share their globals with later ones.
     if (has_callback) throw std::runtime_error("it is linked with a callback");
     require_rewritable();
@@ -173,9 +177,8 @@ void program::plan(build_step step) {
     if (steps_.empty()) found_ = {};
     found_.merge(survey_source(*source_, step.options, step.headers));
   }
-  // An option that asks who printed a line needs tags as much as an open line does.
-  if (found_.prints && !found_.unexamined && current_options().names_threads())
-    found_.leaves_lines_open = true;
+  found_.needs_tags = found_.leaves_lines_open ||
+                      (found_.prints && !found_.unexamined && current_options().names_threads());
   steps_.push_back(std::move(step));
 }
 
@@ -203,6 +206,8 @@ runtime program::target() {
 }
 
 bool program::wants_tags() {
+  // Without a tap, options get one notice of their own.
+  if (!found_.leaves_lines_open && !target().obstacle.empty()) return false;
   return current_options().grouping == grouping_mode::thread && !target().names_work_items;
 }
 
@@ -221,14 +226,14 @@ void program::require_rewritable() {
 
 cl_program program::twin() {
   const std::lock_guard lock(mutex_);
-  return found_.leaves_lines_open && wants_tags() ? tagged() : nullptr;
+  return found_.needs_tags && wants_tags() ? tagged() : nullptr;
 }
 
 cl_program program::tagged() {
   const std::lock_guard lock(mutex_);
   if (twin_) return twin_->get();
   owned_program& made = twin_.emplace();
-  or_leave_untagged([&] { made = build_twin(); });
+  or_leave_untagged(found_, [&] { made = build_twin(); });
   return made.get();
 }
 

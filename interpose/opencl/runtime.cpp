@@ -60,6 +60,7 @@ runtime tap_runtime(cl_context context) {
              tap_pocl(major_of(version),
                       info<size_t>(api().clGetDeviceInfo, device, CL_DEVICE_PRINTF_BUFFER_SIZE));
     if (major_of(version) == 3) result.language = dialect::pocl3;
+    result.taps_kernels_as_they_load = major_of(version) == 5 || major_of(version) == 6;
   } else if (name == "Oclgrind") {
     tapped = result.names_work_items = tap_oclgrind();
   } else if (name == "NVIDIA CUDA") {

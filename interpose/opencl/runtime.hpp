@@ -12,8 +12,9 @@
 namespace devprint::opencl {
 
 struct runtime {
-  std::string obstacle;           // why its programs cannot be tagged, if they cannot
-  bool names_work_items = false;  // by itself, so that its programs need no tags
+  std::string obstacle;                    // why its programs cannot be tagged, if they cannot
+  bool names_work_items = false;           // by itself, so that its programs need no tags
+  bool taps_kernels_as_they_load = false;  // and so not those that have run already
   dialect language = dialect::standard;
   size_t most_values = SIZE_MAX;  // that a tagged call has room for
   bool tags_vectors = true;

@@ -10,10 +10,22 @@
 #include "output/notice.hpp"
 
 namespace devprint::opencl {
+namespace {
+
+void report_ignored_options(const printing_kernel& kernel) {
+  const options& chosen = current_options();
+  if (!kernel.obstacle.empty() && (acts_on_lines(chosen) || chosen.filters() || chosen.stats))
+    notice("options have no effect on an OpenCL program's text, because {}", kernel.obstacle);
+}
+
+}  // namespace
 
 // The user can get at a released program through its kernel.
-printing_kernel::printing_kernel(cl_program owner, bool flushes)
-    : parent(owner), needs_flush(flushes) {
+printing_kernel::printing_kernel(cl_program owner, const runtime& target)
+    : parent(owner),
+      needs_flush(target.needs_flush),
+      obstacle(target.obstacle),
+      names_work_items(target.names_work_items) {
   current_session().programs.retain(parent);
 }
 
@@ -42,36 +54,68 @@ void session::add_kernel(cl_program owner, cl_kernel& kernel) {
   guarded([&] {
     const auto known = programs.find(owner);
     if (kernel == nullptr || known == nullptr || !known->found().prints) return;
-    const auto entry = std::make_shared<printing_kernel>(owner, known->target().needs_flush);
+    const auto entry = std::make_shared<printing_kernel>(owner, known->target());
     entry->unexamined = known->found().unexamined;
     if (cl_program twin = known->twin()) {
       const std::string name = info_text(api().clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
       auto tagged =
           create<owned_kernel>("load a tagged kernel", api().clCreateKernel, twin, name.c_str());
       entry->replaced.reset(std::exchange(kernel, tagged.release()));
+      entry->names_work_items = true;
     }
-    entry->names_work_items = entry->replaced != nullptr || known->target().names_work_items;
-    kernels.add(kernel, entry);
-    has_printing_kernels_ = true;
+    keep_kernel(kernel, entry);
   });
+}
+
+// From here on text may arrive: no hook sees a launch from a command buffer.
+void session::keep_kernel(cl_kernel kernel, const std::shared_ptr<printing_kernel>& entry) {
+  kernels.add(kernel, entry);
+  has_printing_kernels_ = true;
+  arm_exit_handlers();
+  report_ignored_options(*entry);
+}
+
+// Takes on a kernel whose program was made before a late attach, if its source prints. It is too
+// late for tags, but not for the tap.
+std::shared_ptr<printing_kernel> session::adopt(cl_kernel kernel) {
+  cl_program owner = nullptr;
+  // A bad kernel is for the launch itself to report.
+  api().clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), static_cast<void*>(&owner),
+                        nullptr);
+  if (owner == nullptr || programs.find(owner) != nullptr) return nullptr;
+  if (const std::lock_guard lock(mutex_); !silent_.insert(owner).second) return nullptr;
+  size_t size = 0;
+  api().clGetProgramInfo(owner, CL_PROGRAM_SOURCE, 0, nullptr, &size);
+  if (size <= 1) return nullptr;
+  const survey found =
+      survey_source(info_text(api().clGetProgramInfo, owner, CL_PROGRAM_SOURCE), "");
+  if (!found.prints) return nullptr;
+
+  const runtime target =
+      tap_runtime(info<cl_context>(api().clGetProgramInfo, owner, CL_PROGRAM_CONTEXT));
+  if (found.leaves_lines_open && !target.names_work_items)
+    notice("an OpenCL program's lines may interleave, because it was built before devprint loaded");
+  if (target.taps_kernels_as_they_load)
+    notice("capture() and options miss an OpenCL kernel that ran before devprint loaded");
+  auto entry = std::make_shared<printing_kernel>(owner, target);
+  keep_kernel(kernel, entry);
+  const std::lock_guard lock(mutex_);
+  silent_.erase(owner);
+  return entry;
 }
 
 cl_int session::launch(cl_command_queue queue, cl_kernel kernel, cl_event* event,
                        const std::function<cl_int(cl_event*)>& enqueue) {
-  const auto known = kernels.find(kernel);
-  if (known == nullptr) {
-    // It may print from a header that we could not find, and then its text is in the tap.
-    if (has_printing_kernels_ && !has_launched_.exchange(true))
-      guarded([&] { arm_exit_handlers(); });
-    return enqueue(event);
-  }
+  auto known = kernels.find(kernel);
+  if (known == nullptr) guarded([&] { known = adopt(kernel); });
+  if (known == nullptr) return enqueue(event);
   launch_ledger& ledger = process_local<collector>().ledger();
   launch_ledger::launch* entry = nullptr;
   guarded([&] {
     before_launch();
     if (known->unexamined && current_options().grouping == grouping_mode::thread)
       process_local<collector>().suspect_untagged_text();
-    has_launched_ = true;
+    report_ignored_options(*known);  // Python may have changed them
     arm_exit_handlers();
     // A program need never wait. Not at every launch, as an unordered queue is searched whole.
     if (ledger.launches() % 256 == 255) {
@@ -98,25 +142,31 @@ void session::arm_exit_handlers() {
   // Runs before every exit handler, among them the destructors of a compiler that a runtime's
   // thread may still be using for the kernel that we wait for.
   struct early_wait {
-    ~early_wait() { current_session().wait_for_exit(); }
+    ~early_wait() { wait_for_exit(); }
   };
   [[maybe_unused]] thread_local const auto on_main_thread =
       gettid() == getpid() ? std::make_unique<early_wait>() : nullptr;
 
   if (exit_handler_armed_.exchange(true)) return;
   std::atexit([] {
-    current_session().exit_handler_armed_ = false;  // a later handler may launch again
-    current_session().wait_for_exit();
-    guarded([] { process_local<collector>().finish_for_exit(); });
+    // A later handler may launch again.
+    if (auto* const self = process_local_if_made<session>()) self->exit_handler_armed_ = false;
+    wait_for_exit();
+    if (auto* const text = process_local_if_made<collector>())
+      guarded([&] { text->finish_for_exit(); });
   });
 }
 
+// A forked child inherits the exit handlers, but nothing for them to do.
 void session::wait_for_exit() {
-  guarded([&] { gave_up_ = gave_up_ || !process_local<collector>().outwait_launches(); });
+  auto* const self = process_local_if_made<session>();
+  auto* const text = process_local_if_made<collector>();
+  if (self == nullptr || text == nullptr) return;
+  guarded([&] { self->gave_up_ = self->gave_up_ || !text->outwait_launches(); });
 }
 
 void session::flush(bool wait) const {
-  if (!has_launched_) return;
+  if (!has_printing_kernels_) return;
   guarded([&] {
     if (wait) process_local<collector>().outwait_launches();
     process_local<collector>().deliver();
@@ -125,13 +175,13 @@ void session::flush(bool wait) const {
 }
 
 void session::after_wait(std::string_view symbol) const {
-  if (!has_launched_) return;
+  if (!has_printing_kernels_) return;
   flush(false);
   guarded([&] { devprint::after_wait(symbol); });
 }
 
 callback_step session::before_callback() const {
-  if (!has_launched_) return {};
+  if (!has_printing_kernels_) return {};
   // The runtime may hold the event's lock.
   return {[](bool /*succeeded*/) {
     process_local<collector>().deliver_whole_lines();

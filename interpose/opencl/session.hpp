@@ -2,6 +2,9 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
+#include <string>
+#include <unordered_set>
 
 #include "hooks/callback.hpp"
 #include "opencl/collector.hpp"
@@ -14,13 +17,14 @@ namespace devprint::opencl {
 // A kernel of a program that prints. Its clones share this.
 class printing_kernel {
  public:
-  printing_kernel(cl_program owner, bool flushes);
+  printing_kernel(cl_program owner, const runtime& target);
   printing_kernel(const printing_kernel&) = delete;
   printing_kernel& operator=(const printing_kernel&) = delete;
   ~printing_kernel();
 
   cl_program parent;  // the user's
   bool needs_flush;
+  std::string obstacle;  // why its text does not reach devprint, if it does not
   bool unexamined = false;
   bool names_work_items = false;  // by its tags, or through its runtime
   // Set if the user was given the twin's kernel instead. It keeps `parent` alive and built.
@@ -53,13 +57,16 @@ struct session {
   [[nodiscard]] callback_step before_callback() const;
 
  private:
+  void keep_kernel(cl_kernel kernel, const std::shared_ptr<printing_kernel>& entry);
+  std::shared_ptr<printing_kernel> adopt(cl_kernel kernel);
   void arm_exit_handlers();
-  void wait_for_exit();
+  static void wait_for_exit();
 
   std::atomic<bool> has_printing_kernels_ = false;
-  std::atomic<bool> has_launched_ = false;
   std::atomic<bool> exit_handler_armed_ = false;
   std::atomic<bool> gave_up_ = false;
+  std::mutex mutex_;
+  std::unordered_set<cl_program> silent_;  // of those that adopt() has examined
 };
 
 inline session& current_session() { return process_local<session>(); }

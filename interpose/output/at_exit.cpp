@@ -15,9 +15,10 @@ namespace {
     if (output != nullptr && output->is_busy_on_this_thread()) return;
     if (output != nullptr) output->finish();
     // A job's helpers, such as forked data loaders, have nothing to report.
-    const auto& totals = process_local<statistics>();
-    if ((output != nullptr || !totals.is_empty()) && current_options().stats)
-      write_to_stdio(stream::err, totals.report());
+    const auto* const totals = process_local_if_made<statistics>();
+    if ((output != nullptr || (totals != nullptr && !totals->is_empty())) &&
+        current_options().stats)
+      write_to_stdio(stream::err, process_local<statistics>().report());
   });
 }
 

@@ -1,12 +1,32 @@
 #include "output/file_sink.hpp"
 
+#include <sys/stat.h>
+
 #include <system_error>
 #include <utility>
 
 #include "output/descriptor.hpp"
 #include "output/notice.hpp"
+#include "output/stdio_sink.hpp"
 
 namespace devprint {
+namespace {
+
+// Opened again, such a file would have an offset of its own, and the host would write over our
+// text.
+std::optional<stream> stream_at(const std::filesystem::path& path) {
+  struct stat named{};
+  if (stat(path.c_str(), &named) != 0) return std::nullopt;
+  for (const stream which : {stream::out, stream::err}) {
+    struct stat own{};
+    if (fstat(fileno_unlocked(file_of(which)), &own) == 0 && own.st_dev == named.st_dev &&
+        own.st_ino == named.st_ino)
+      return which;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 file_sink::file_sink(sink fallback) : fallback_(std::move(fallback)) {
   std::error_code deleted;
@@ -17,10 +37,13 @@ void file_sink::write(const std::string& path, std::string_view text) {
   auto found = files_.find(path);
   if (found == files_.end()) {
     if (files_.size() == most_open_files) files_.clear();
-    found = files_.try_emplace(path, nullptr, fclose).first;
-    found->second.reset(std::fopen((folder_ / path).c_str(), "ae"));
+    found = files_.try_emplace(path).first;
+    target& added = found->second;
+    added.own_stream = stream_at(folder_ / path);
+    if (!added.own_stream) added.file.reset(std::fopen((folder_ / path).c_str(), "ae"));
   }
-  auto& file = found->second;
+  auto& [own_stream, file] = found->second;
+  if (own_stream) return write_to_stdio(*own_stream, text);
   const size_t written = file != nullptr ? write_lines(fileno(file.get()), text) : 0;
   if (written == text.size()) return;
 

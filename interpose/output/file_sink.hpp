@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -25,10 +26,14 @@ class file_sink {
   // A path with {block} in it can name any number of files.
   static constexpr size_t most_open_files = 64;
 
+  struct target {
+    std::optional<stream> own_stream;  // if the file is the process's stdout or stderr
+    std::unique_ptr<FILE, int (*)(FILE*)> file{nullptr, fclose};  // null once it has failed
+  };
+
   sink fallback_;
   std::filesystem::path folder_;
-  // Null once it has failed.
-  std::map<std::string, std::unique_ptr<FILE, int (*)(FILE*)>> files_;
+  std::map<std::string, target> files_;
   bool has_complained_ = false;
 };
 

@@ -47,7 +47,11 @@ class line_splitter {
     if (holds_text()) pass_open(false, use);
   }
 
+  // What follows begins a line, though the last one that was passed on had no newline.
+  void restart() { continued_ = false; }
+
   [[nodiscard]] bool holds_text() const { return !open_.empty(); }
+  [[nodiscard]] bool has_passed_open_line() const { return continued_; }
 
  private:
   template <class Use>

@@ -14,6 +14,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "output/environment.hpp"
 #include "output/notice.hpp"
 
 namespace devprint {
@@ -144,24 +145,17 @@ std::string keyword_of(const option& each) {
   return keyword;
 }
 
-options read_environment() {
-  options result;
-  for (const option& each : table) {
-    const char* value = std::getenv(each.variable().c_str());  // NOLINT(concurrency-mt-unsafe)
-    if (value == nullptr || *value == '\0' || (trim(value).empty() && each.parse != parse_prefix))
-      continue;
-    if (const auto problem = each.apply(value, result)) {
-      const auto choices = split(each.values, '|');
-      notice("{}: {}; using {}", each.variable(), *problem,
-             choices.size() > 1 ? choices.front() : "the default");
-    }
-  }
-  return result;
+void warn_if_bad(const option& each, std::string_view /*value*/,
+                 const std::optional<std::string>& problem) {
+  if (!problem) return;
+  const auto choices = split(each.values, '|');
+  notice("{}: {}; using {}", each.variable(), *problem,
+         choices.size() > 1 ? choices.front() : "the default");
 }
 
 // Never destroyed: options are read during exit.
 struct store {
-  const options from_environment = read_environment();
+  const options from_environment = read_environment(warn_if_bad);
   std::atomic<const options*> current = &from_environment;
   std::mutex mutex;
   // A loop that switches between a few sets of options adds no more than those.
@@ -188,6 +182,17 @@ std::optional<std::string> option::apply(std::string_view value, options& target
   } catch (const std::invalid_argument& problem) {
     return problem.what();
   }
+}
+
+options read_environment(const variable_observer& observe) {
+  options result;
+  for (const option& each : table) {
+    const char* value = std::getenv(each.variable().c_str());  // NOLINT(concurrency-mt-unsafe)
+    if (value == nullptr || *value == '\0' || (trim(value).empty() && each.parse != parse_prefix))
+      continue;
+    observe(each, value, each.apply(value, result));
+  }
+  return result;
 }
 
 std::span<const option> all_options() { return table; }

@@ -73,6 +73,8 @@ void pipeline::with_stages(Work work) {
                               : assembler::observer());
   }
   work();
+  can_restart_lines_.store(!assembler_.holds_lines() && presenter_.can_restart_lines(),
+                           std::memory_order_relaxed);
   const bool holds = presenter_.holds_text();
   holds_lines_ = holds || assembler_.holds_lines();
   if (holds == presenter_holds_) return;
@@ -134,6 +136,13 @@ void pipeline::settle(const assembler::judge& state_of) {
 
 void pipeline::release() {
   if (presenter_holds_ && !is_busy_on_this_thread()) with_stages([&] { presenter_.release(); });
+}
+
+void pipeline::restart_lines() {
+  if (!can_restart_lines_ || is_busy_on_this_thread()) return;
+  with_stages([&] {
+    if (!assembler_.holds_lines()) presenter_.restart_lines();
+  });
 }
 
 // Takes no lock without need: its holder may be blocked on a pipe for good.

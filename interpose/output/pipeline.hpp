@@ -53,6 +53,9 @@ class pipeline {
   void release();
   // Likewise at exit, when it also says what --max-lines has held back.
   void finish();
+  // As presenter's, unless a running kernel has a line open.
+  void restart_lines();
+  [[nodiscard]] bool can_restart_lines() const { return can_restart_lines_; }
 
   // True in a signal handler that has interrupted a write, from which exit() may be called.
   [[nodiscard]] bool is_busy_on_this_thread() const {
@@ -74,6 +77,7 @@ class pipeline {
   std::chrono::steady_clock::time_point last_tick_;
   std::atomic<bool> holds_lines_ = false;
   std::atomic<bool> presenter_holds_ = false;
+  std::atomic<bool> can_restart_lines_ = false;
   std::atomic<bool> limits_lines_ = false;
   std::atomic<uint32_t> sources_ = 0;
   std::atomic<bool> wants_origins_ = false;

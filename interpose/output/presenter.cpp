@@ -11,12 +11,12 @@ namespace {
 constexpr int open_text_beats = 2;
 constexpr int open_record_beats = 100;
 
+}  // namespace
+
 bool acts_on_lines(const options& chosen) {
   return !chosen.prefix.empty() || chosen.dedupe || chosen.max_lines ||
          chosen.output != destination::own_stream || chosen.format != line_format::text;
 }
-
-}  // namespace
 
 void presenter::configure(const options& chosen) {
   finish();
@@ -96,6 +96,19 @@ void presenter::release() {
   folder_.release();
   for (stream_state& each : streams_) each.splitter.flush([&](const line& next) { take(next); });
   if (writer_) writer_->flush();
+}
+
+bool presenter::can_restart_lines() const {
+  return !receive_ && !captured_ && options_.output == destination::own_stream &&
+         (streams_[0].splitter.has_passed_open_line() ||
+          streams_[1].splitter.has_passed_open_line());
+}
+
+void presenter::restart_lines() {
+  if (!can_restart_lines()) return;
+  for (stream_state& each : streams_) {
+    if (!each.splitter.holds_text()) each.splitter.restart();
+  }
 }
 
 void presenter::finish() {

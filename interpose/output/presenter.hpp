@@ -17,6 +17,9 @@
 
 namespace devprint {
 
+// Whether any option needs text to be split into lines.
+bool acts_on_lines(const options& chosen);
+
 // Not thread-safe. Text that a call releases has been written when it returns.
 class presenter {
  public:
@@ -39,6 +42,10 @@ class presenter {
   void release();
   // Likewise, and says how many lines --max-lines has held back.
   void finish();
+  // After a wait, the host may end a line that the device left open on their shared stream. So what
+  // the device prints next counts as a new line.
+  void restart_lines();
+  [[nodiscard]] bool can_restart_lines() const;
 
   [[nodiscard]] bool needs_origins() const { return captured_ || splits(); }
   [[nodiscard]] bool holds_text() const {

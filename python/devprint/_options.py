@@ -61,6 +61,10 @@ def configure(**options: object) -> AbstractContextManager[None]:
 
         devprint.configure(prefix="[{block}] ", block=range(4), dedupe=True)
     """
+    for name in ("prefix", "output"):
+        value = options.get(name)
+        if value is not None and not isinstance(value, (str, bytes, os.PathLike)):
+            raise ValueError(f"{name}: {value!r} is not a string, bytes or a path")
     before = overrides
     values = {**before, **options}
     apply({name: spell(value) for name, value in values.items() if value is not None})

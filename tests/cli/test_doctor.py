@@ -53,7 +53,10 @@ def test_tagged_opencl_runtimes(name: str, tmp_path: Path) -> None:
     status, text = doctor(opencl(name, tmp_path))
     assert status == 0, text
     assert ("Oclgrind" if name == "oclgrind" else "Portable Computing Language") in text
-    assert "prompt, whole, faithful, harmless: yes lossless: up to the runtime's buffer" in text
+    assert "whole, faithful, harmless: yes" in text
+    assert "lossless: up to the runtime's buffer" in text
+    holds_text = "Portable Computing Language 3." in text
+    assert ("prompt: at each wait, but not while" if holds_text else "prompt, whole") in text
 
 
 def test_an_untagged_opencl_runtime(tmp_path: Path) -> None:
@@ -68,7 +71,7 @@ def test_each_platform_is_tested(tmp_path: Path) -> None:
     status, text = doctor(opencl("debian-pocl", tmp_path))
     assert status == 0, text
     assert "2 devices tested" in text
-    assert text.count("prompt, whole") == 2
+    assert text.count("whole, faithful") == 2
 
 
 @needs_cuda

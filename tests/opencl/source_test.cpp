@@ -66,8 +66,13 @@ TEST_CASE("macros from the build options count") {
 TEST_CASE("headers that include each other are read once") {
   const std::vector<header> headers = {{"a.h", "#include <b.h>"},
                                        {"b.h", "#include \"a.h\"\nprintf(\"b\");"}};
-  CHECK(read_includes("#include \"a.h\"\n#include <absent.h>", "", headers).size() == 2);
+  CHECK(read_includes("#include \"a.h\"\n#include <absent.h>", "", headers).texts.size() == 2);
   CHECK(survey_source("#include \"a.h\"", "", headers).leaves_lines_open);
+}
+
+TEST_CASE("a header that cannot be read may print") {
+  CHECK(survey_source("#include NAME", "").prints);
+  CHECK(survey_source("#include <absent.h>", "").prints);
 }
 
 TEST_CASE("option values may be joined, separate or quoted") {

@@ -83,6 +83,13 @@ def test_a_bad_option_raises_and_changes_nothing(script):
     assert line == "T0: ok"
 
 
+@pytest.mark.parametrize("bad", ["output=sys.stderr", "output=False", "prefix=False"])
+def test_text_options_take_only_text(bad, tmp_path):
+    code = f"import devprint, sys; devprint.configure({bad})"
+    result = run(sys.executable, "-c", code, env=SIMULATED, cwd=tmp_path)
+    assert re.search(r"ValueError: \w+: .* is not a string, bytes or a path", result.stderr)
+
+
 def test_max_lines_reports_at_the_end_of_its_block(script):
     out, err = script("""
         for threads in (3, 4):

@@ -9,7 +9,8 @@
 #include "cli/paragraph.hpp"
 #include "cli/run.hpp"
 #include "cli/tools.hpp"
-#include "output/options.hpp"
+#include "output/environment.hpp"
+#include "output/notice.hpp"
 
 namespace devprint::doctor {
 namespace {
@@ -66,8 +67,8 @@ class examination {
       if (devices_ == 0 && problems_ == 0)
         problem(top, "there is no device to test", "install a GPU's driver, or PoCL for the CPU");
     }
-    fmt::print("{} tested; {} found.\n", cli::counted(devices_, "device"),
-               problems_ == 0 ? "no problem" : cli::counted(problems_, "problem"));
+    fmt::print("{} tested; {} found.\n", counted(devices_, "device"),
+               problems_ == 0 ? "no problem" : counted(problems_, "problem"));
     return problems_;
   }
 
@@ -83,18 +84,16 @@ class examination {
   // The self-test's text is known only for the defaults, so the children get no options.
   // NOLINTBEGIN(concurrency-mt-unsafe): the doctor has one thread
   void check_environment() {
-    options chosen;
-    for (const option& each : all_options()) {
+    const options chosen = read_environment([&](const option& each, std::string_view value,
+                                                const std::optional<std::string>& wrong) {
       const std::string variable = each.variable();
-      const char* const value = std::getenv(variable.c_str());
-      if (value == nullptr || *value == '\0') continue;
-      if (const auto wrong = each.apply(value, chosen)) {
+      if (wrong) {
         problem(top, fmt::format("{}: {}", variable, *wrong), "correct it, or unset it");
       } else {
         say(top, "note: ", fmt::format("{}={} is set; the tests run without it", variable, value));
       }
       unsetenv(variable.c_str());
-    }
+    });
     grafts_always_ = chosen.graft == graft_mode::always;
   }
 

@@ -79,8 +79,17 @@ cl_program build(const library& cl, cl_context context, cl_device_id device) {
                            info_text(of_build, program, CL_PROGRAM_BUILD_LOG));
 }
 
+bool is_pocl_3(const library& cl, cl_device_id device) {
+  const auto of_device = DEVPRINT_IN(cl, clGetDeviceInfo);
+  auto* const platform = opencl::info<cl_platform_id>(of_device, device, CL_DEVICE_PLATFORM);
+  return info_text(DEVPRINT_IN(cl, clGetPlatformInfo), platform, CL_PLATFORM_NAME) ==
+             "Portable Computing Language" &&
+         info_text(of_device, device, CL_DRIVER_VERSION).starts_with("3.");
+}
+
 loaded_kernel load(const library& cl, int number, std::string_view /*code*/, unsigned threads) {
   cl_device_id device = find_device(cl, number);
+  if (is_pocl_3(cl, device)) tell(fact::holds_text, "PoCL 3");
   cl_context context = create("make a context", DEVPRINT_IN(cl, clCreateContext), nullptr, 1U,
                               &device, nullptr, nullptr);
   cl_command_queue queue = create("make a queue", DEVPRINT_IN(cl, clCreateCommandQueue), context,

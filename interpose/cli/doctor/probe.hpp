@@ -25,6 +25,7 @@ constexpr std::string_view note = "@note ";
 constexpr std::string_view error = "@error ";
 constexpr std::string_view fix = "@fix ";
 constexpr std::string_view untestable = "@untestable ";
+constexpr std::string_view holds_text = "@holds_text ";  // the runtime does, until a launch ends
 constexpr std::string_view wrong_results = "@wrong_results ";
 }  // namespace fact
 

@@ -55,6 +55,8 @@ verdict judge(const child_result& run, const backend& tested) {
       result.weakened_because = notice.substr(reason + because.size());
   }
   const limits& known = result.weakened_because.empty() ? tested.usual : tested.weakened;
+  if (!run.first(fact::holds_text).empty())
+    prompt.limit = "at each wait, but not while a kernel runs: the runtime holds its text";
   whole.limit = known.whole;
   lossless.limit = known.lossless;
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "cli/paragraph.hpp"
+#include "output/notice.hpp"
 
 namespace devprint::inspect {
 namespace {
@@ -58,8 +59,8 @@ std::string summarize(const findings& found) {
       for (const auto& [name, way] : kernels) names.insert(name);
     }
   }
-  return fmt::format("{}; {} can print", cli::counted(found.modules, "module"),
-                     cli::counted(names.size(), "kernel"));
+  return fmt::format("{}; {} can print", counted(found.modules, "module"),
+                     counted(names.size(), "kernel"));
 }
 
 }  // namespace

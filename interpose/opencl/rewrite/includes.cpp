@@ -14,13 +14,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A name that a macro gives is empty, and so is never found.
 std::vector<std::string> included_names(std::string_view source) {
   std::vector<std::string> names;
   for (const passage& each : lex(source)) {
     if (each.directive() != "include" || each.tokens.size() < 3) continue;
     const std::string_view name(each.at(2).begin(), each.tokens.back().text.end());
-    if (name.size() > 2 && (name[0] == '"' || name[0] == '<'))
-      names.emplace_back(name.substr(1, name.size() - 2));
+    const bool is_literal = name.size() > 2 && (name[0] == '"' || name[0] == '<');
+    names.emplace_back(is_literal ? name.substr(1, name.size() - 2) : "");
   }
   return names;
 }
@@ -50,14 +51,14 @@ std::vector<std::string> option_values(std::string_view options, std::string_vie
   return values;
 }
 
-std::vector<std::string> read_includes(std::string_view source, std::string_view options,
-                                       std::span<const header> embedded) {
+included read_includes(std::string_view source, std::string_view options,
+                       std::span<const header> embedded) {
   // The first is that of the including file.
   std::vector<std::string> folders = {"."};
   std::ranges::move(option_values(options, "-I"), std::back_inserter(folders));
   folders.emplace_back(".");
 
-  std::vector<std::string> texts;
+  included result;
   std::deque<std::pair<std::string, fs::path>> wanted;
   const auto follow = [&](std::string_view text, const fs::path& folder) {
     for (std::string& name : included_names(text)) wanted.emplace_back(std::move(name), folder);
@@ -68,13 +69,14 @@ std::vector<std::string> read_includes(std::string_view source, std::string_view
     folders[0] = folder;
     if (const auto given = std::ranges::find(embedded, name, &header::name);
         given != embedded.end()) {
-      if (seen.insert(name).second) follow(texts.emplace_back(given->text), ".");
-    } else if (const fs::path file = find_file(name, folders);
-               !file.empty() && seen.insert(file).second) {
-      follow(texts.emplace_back(read_file(file)), file.parent_path());
+      if (seen.insert(name).second) follow(result.texts.emplace_back(given->text), ".");
+    } else if (const fs::path file = find_file(name, folders); file.empty()) {
+      result.is_complete = false;
+    } else if (seen.insert(file).second) {
+      follow(result.texts.emplace_back(read_file(file)), file.parent_path());
     }
   }
-  return texts;
+  return result;
 }
 
 }  // namespace devprint::opencl

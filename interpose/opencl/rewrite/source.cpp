@@ -119,13 +119,14 @@ bool undefines_printf(std::span<const passage> passages) {
 
 survey survey_source(std::string_view source, std::string_view options,
                      std::span<const header> embedded) {
-  const std::vector<std::string> headers = read_includes(source, options, embedded);
+  const included headers = read_includes(source, options, embedded);
   std::vector<passage> passages = lex(source);
   const size_t editable = passages.size();
-  for (const std::string& text : headers)
+  for (const std::string& text : headers.texts)
     std::ranges::move(lex(text), std::back_inserter(passages));
 
   survey found;
+  found.prints = !headers.is_complete;  // a header that we cannot read may
   name_set macros;
   for (const passage& each : passages) {
     if (each.directive() == "define") macros.insert(each.at(2));
