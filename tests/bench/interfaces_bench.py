@@ -1,4 +1,4 @@
-"""Times each way of printing from CUDA at 1, 1,000 and 10 million lines. Prints a Markdown table."""
+"""Times each way of printing from CUDA at 1, 1,000 and 10 million lines, as a Markdown table."""
 
 import importlib.util
 import statistics

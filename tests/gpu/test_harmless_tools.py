@@ -4,8 +4,8 @@ import re
 import shutil
 
 import pytest
-from harness import GPU, RUN
-from side_by_side import attempt, describe, side_by_side
+from harness import GPU
+from side_by_side import describe, side_by_side
 
 pytestmark = pytest.mark.usefixtures("nvidia")
 

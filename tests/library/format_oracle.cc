@@ -86,8 +86,8 @@ class generator {
     return spec + maybe(60, ":" + value_spec(10));
   }
 
-  std::mt19937_64 random_{
-      2027};  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed)
+  // NOLINTNEXTLINE(bugprone-random-generator-seed)
+  std::mt19937_64 random_{2027};
 };
 
 }  // namespace

@@ -30,7 +30,8 @@ DEVPRINT_INLINE void log_at(wire::level level, const Format& pattern, const Args
 // The namespace keeps apart the copies of units with different minimum levels.
 #define DEVPRINT_JOIN(first, second) first##second
 #define DEVPRINT_LOG_NAMESPACE(level) DEVPRINT_JOIN(logs_from_, level)
-inline namespace DEVPRINT_LOG_NAMESPACE(DEVPRINT_MIN_LEVEL) {
+#define DEVPRINT_LOGS DEVPRINT_LOG_NAMESPACE(DEVPRINT_MIN_LEVEL)
+inline namespace DEVPRINT_LOGS {
 
 #define DEVPRINT_LOG_FUNCTION(name)                             \
   DEVPRINT_FORMAT_FUNCTION(void, log_##name, {                  \
@@ -44,7 +45,7 @@ DEVPRINT_LOG_FUNCTION(warn)
 DEVPRINT_LOG_FUNCTION(error)
 #undef DEVPRINT_LOG_FUNCTION
 
-}  // namespace DEVPRINT_LOG_NAMESPACE(DEVPRINT_MIN_LEVEL)
+}  // namespace DEVPRINT_LOGS
 
 }  // namespace devprint
 

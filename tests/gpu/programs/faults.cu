@@ -85,7 +85,7 @@ void* find_ring() {
 // LINES BYTE. Fills the whole ring with the byte, a second into the flood.
 SCENARIO(overwritten_ring) {
   start_flood();
-  sleep(1);
+  usleep(1000000);
   void* const ring = find_ring();
   MUST(ring == nullptr);
   std::memset(ring, static_cast<int>(scenario::number(1)), sizeof(devprint::wire::ring));

@@ -91,7 +91,7 @@ __global__ void cooperative(float* results) {
   const auto grid = cooperative_groups::this_grid();
   results[rank()] = stir(0.75F, rank());
   grid.sync();
-  const float opposite = results[grid.size() - 1 - rank()];
+  const float opposite = results[cooperative_groups::grid_group::size() - 1 - rank()];
   report("cooperative");
   grid.sync();
   results[rank()] = stir(opposite, rank());
