@@ -5,6 +5,9 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <memory>
+
+#include "hooks/real_dlsym.hpp"
 #include "opencl/binary_store.hpp"
 #include "opencl/collector.hpp"
 #include "opencl/signals.hpp"
@@ -18,12 +21,11 @@ namespace {
 std::atomic<size_t> call_capacity = SIZE_MAX;
 std::atomic<size_t> buffer_capacity = SIZE_MAX;
 
-void report_full_buffer(size_t size) {
+void report_full_buffer(size_t size, std::string_view verdict = "was") {
   notice(
-      "OpenCL output was lost: PoCL's printf buffer of {} KiB, which also holds devprint's tags, "
-      "is "
+      "OpenCL output {} lost: PoCL's printf buffer of {} KiB, which also holds devprint's tags, is "
       "full (--grouping arrival adds no tags)",
-      size >> 10);
+      verdict, size >> 10);
 }
 
 void collect_call(std::string_view text) {
@@ -72,13 +74,36 @@ struct nvidia {
   }
 };
 
+constexpr const char* format_entry_symbol = "pocl_flush_printf_buffer";
+std::atomic<void (*)(const char*, uint32_t)> pocl_format_entry;
+
+// PoCL 7 formats each call at once, yet frees a thread's buffer only when the launch ends. A call
+// that finds no room is dropped without a sign, so the last calls that fit are the only warning.
+void format_entry(const char* entry, uint32_t size) {
+  static thread_local const char* first = nullptr;
+  static thread_local const char* latest = nullptr;
+  if (first == nullptr || entry <= latest) first = entry;
+  latest = entry;
+  pocl_format_entry.load(std::memory_order_relaxed)(entry, size);
+  const auto used = static_cast<size_t>(entry - first);
+  if (used + call_capacity > buffer_capacity)
+    guarded([] { report_full_buffer(buffer_capacity, "may be"); });
+}
+
 // PoCL compiles each kernel to a library, and opens it by its full path.
 void* open_kernel(const char* path, int mode) {
   void* const handle = dlopen(path, mode);
   link_map* library = nullptr;
-  if (handle != nullptr && path != nullptr &&
-      dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) == 0)
-    guarded([&] { tap_write<collect_call>(library->l_ld); });
+  if (handle == nullptr || path == nullptr ||
+      dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0)
+    return handle;
+  guarded([&] {
+    if (pocl_format_entry == nullptr) {
+      tap_write<collect_call>(library->l_ld);
+    } else {
+      redirect_imports(library->l_ld, std::array{redirect(format_entry_symbol, format_entry)});
+    }
+  });
   return handle;
 }
 
@@ -97,9 +122,15 @@ bool tap_pocl(int major_version, size_t buffer_size) {
   call_capacity = core_formats ? 64 << 10 : buffer_size;
   size_t count = 0;
   for (const loaded_library& each : libraries_named("libpocl.")) {
-    count += core_formats
-                 ? tap_write<collect_call>(each.address)
-                 : redirect_imports(each.address, std::array{redirect("dlopen", open_kernel)});
+    const size_t opens =
+        redirect_imports(each.address, std::array{redirect("dlopen", open_kernel)});
+    count += core_formats ? tap_write<collect_call>(each.address) : opens;
+    if (!core_formats) continue;
+    const std::unique_ptr<void, int (*)(void*)> handle(
+        dlopen(each.path.c_str(), RTLD_LAZY | RTLD_NOLOAD), dlclose);
+    if (handle != nullptr)
+      pocl_format_entry = reinterpret_cast<void (*)(const char*, uint32_t)>(
+          real_dlsym()(handle.get(), format_entry_symbol));
   }
   if (count == 0) return false;
   const auto drivers = libraries_named("libpocl-devices-");

@@ -9,7 +9,7 @@ from opencl import ASSERT, HOST, Runtime, missing
 
 ROUNDS = 7
 WHOLE_LINES = r'for (int n = 0; n < 16; ++n) printf("item %d, step %d\n", id, n);'
-TWO_CALLS = r'printf("cell %8d", id); printf(" |r|=%.3e\n", 1.0f / (id + 1));'
+TWO_CALLS = r'{ printf("cell %8d", n); printf(" |r|=%.3e\n", 1.0f / (id + 1)); }'
 
 
 def seconds(
@@ -54,9 +54,12 @@ def main() -> None:
             compare(cl, "assert, queued", plain, queued, items)
             compare(cl, "assert, in step", ["options", "-DIN_STEP", *plain], launch, items)
             compare(cl, "whole lines", cl.kernel(WHOLE_LINES), launch, 16 * items)
-            if name == "pocl7":  # the others' buffers, or their speed, rule out the largest
-                for lines, group in [(1, 1), (1000, 250), (10_000_000, 250)]:
-                    compare(cl, "two calls", cl.kernel(TWO_CALLS), ["launch", lines, group], lines)
+            if name == "pocl5":  # the others' buffers, or their speed, rule out the largest
+                for count, each in [(1, 1), (1000, 1), (10_000, 1000)]:
+                    source = cl.kernel(f"for (int n = 0; n < {each}; ++n) {TWO_CALLS}")
+                    compare(
+                        cl, "two calls", source, ["launch", count, min(count, 50)], count * each
+                    )
 
 
 if __name__ == "__main__":

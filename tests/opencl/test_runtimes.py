@@ -88,6 +88,15 @@ def test_a_full_buffer_is_reported_and_leaks_no_part_of_a_tag(runtime):
     assert re.fullmatch(r"devprint: OpenCL output was lost: .*\n", result.stderr)
 
 
+def test_pocl7_reports_a_buffer_that_one_launch_fills(runtime):
+    cl = runtime("pocl7")
+    kernel = cl.kernel('for (int n = 0; n < 300000; ++n) printf("%c", 46);')
+    assert cl.output(*kernel, *["launch", 1, 1] * 6, "finish") == "." * 1_800_000
+    result = cl.run(*kernel, "launch", 4, 4, "finish")
+    assert len(result.stdout) < 1_200_000
+    assert re.fullmatch(r"devprint: OpenCL output may be lost: .*\n", result.stderr)
+
+
 def test_a_work_item_that_prints_alone_has_nearly_the_whole_buffer(runtime):
     cl = runtime("debian-pocl")
     kernel = cl.kernel(f'for (int n = 0; n < {(16 << 20) - 32}; ++n) printf("%c", 46);')
