@@ -34,7 +34,6 @@ void module_registry::forget_context(CUcontext context) {
   set_none_ready(context);
   const std::lock_guard lock(mutex_);
   std::erase_if(ready_, [&](const auto& entry) { return entry.first->owner == context; });
-
   std::erase_if(handles_, [&](const auto& entry) { return entry.second->owner == context; });
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/compile.h>
 
+#include "output/level_names.hpp"
+
 namespace devprint {
 namespace {
 
@@ -10,13 +12,12 @@ using wire::label;
 // The coordinates are written as --block and --thread take them.
 void write_log_heading(const block_id& block, uint32_t thread, token_reader& tokens,
                        text_buffer& out) {
-  constexpr std::array<std::string_view, 5> names = {"trace", "debug", "info", "warn", "error"};
   const uint32_t line_number = tokens.head().value;
   token_reader rest = tokens;
   rest.skip();
   const std::string_view path = rest.text(rest.head());
   fmt::format_to(fmt::appender(out), FMT_COMPILE("[{}] {}:{} "),
-                 names[std::min(static_cast<size_t>(block.level), names.size() - 1)],
+                 level_names[std::min(static_cast<size_t>(block.level), level_names.size() - 1)],
                  path.substr(path.rfind('/') + 1), line_number);
   if (block.source == host_source) return append(out, "host: ");
   const origin from{

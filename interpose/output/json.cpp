@@ -9,6 +9,8 @@
 
 #include "output/put.hpp"
 
+#include "output/level_names.hpp"
+
 namespace devprint {
 namespace {
 
@@ -94,11 +96,10 @@ bool append_json_string(text_buffer& to, std::string_view text) {
 }
 
 void append_json_tail(text_buffer& to, const line& from) {
-  constexpr std::array<std::string_view, 5> levels = {"trace", "debug", "info", "warn", "error"};
   if (from.which == stream::err) append(to, R"("stream":"stderr",)");
-  if (const auto level = static_cast<size_t>(from.from.level); level < levels.size()) {
+  if (const auto level = static_cast<size_t>(from.from.level); level < level_names.size()) {
     append(to, R"("level":")");
-    append(to, levels[level]);
+    append(to, level_names[level]);
     append(to, R"(",)");
   }
   if (from.count != 1) fmt::format_to(fmt::appender(to), R"("count":{},)", from.count);

@@ -51,17 +51,18 @@ template <class AfterEach>
 void batch_renderer::render_printf(const block_id& block, const wire::packet_header& header,
                                    std::span<const wire::u64> words, record_list& records,
                                    AfterEach after_each) {
+  records.set_block(block);
   column shared(words.first(header.format_words), 1);
   const printf_format* format = header.format_words != 0 ? &formats_.take_format(shared) : nullptr;
   const auto width = static_cast<size_t>(std::popcount(header.lanes));
   size_t first_word = header.format_words;
   for (wire::u32 lanes = header.lanes; lanes != 0; lanes &= lanes - 1) {
     column arguments(words.subspan(std::min(first_word++, words.size())), width);
-    if (first_word == header.format_words + 1 || records.empty()) records.set_block(block);
     (format != nullptr ? *format : formats_.take_format(arguments))
         .render(arguments, records.text());
     records.end_record(header.first_thread + static_cast<uint32_t>(std::countr_zero(lanes)));
     after_each();
+    if (records.empty()) records.set_block(block);  // they may have been passed on
   }
 }
 
