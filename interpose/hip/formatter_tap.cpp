@@ -17,7 +17,6 @@
 #include "hip/call_buffers.hpp"
 #include "hip/tagged_messages.hpp"
 #include "hooks/tap.hpp"
-#include "host/libc_format.hpp"
 #include "output/notice.hpp"
 #include "output/pipeline.hpp"
 
@@ -99,15 +98,6 @@ std::optional<std::string_view> plain_text(const char* format, va_list arguments
   return std::string_view(text, strnlen(text, static_cast<size_t>(precision)));
 }
 
-// Returns the length, as vfprintf does.
-int render(const char* format, va_list arguments, text_buffer& text) {
-  if (!is_format(format, "%d")) return append_formatted(text, format, arguments);
-  // The commonest conversion costs less than setting up vsnprintf does.
-  const fmt::format_int digits(va_arg(arguments, int));
-  append(text, {digits.data(), digits.size()});
-  return static_cast<int>(digits.size());
-}
-
 void take_tag(va_list arguments) {
   va_list copy;
   va_copy(copy, arguments);
@@ -134,7 +124,7 @@ void take_tag(va_list arguments) {
     call.buffers->add(own, file, *plain, ends_call);
   } else {
     text_buffer text;
-    length = render(format, arguments, text);
+    length = append_piece(text, format, arguments);
     call.buffers->add(own, file, view(text), ends_call);
   }
   if (exiting) write_fragments(launch_state::finished);

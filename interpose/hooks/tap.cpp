@@ -49,8 +49,8 @@ bool append_common(text_buffer& out, const detail::conversion& spec, va_list arg
   return true;
 }
 
-// As append_formatted. A runtime prints a conversion at a time, and most of those cost less than
-// setting up vsnprintf does.
+}  // namespace
+
 int append_piece(text_buffer& out, const char* format, va_list arguments) {
   const size_t start = out.size();
   va_list rest;
@@ -70,8 +70,6 @@ int append_piece(text_buffer& out, const char* format, va_list arguments) {
   out.resize(start);
   return append_formatted(out, format, arguments);
 }
-
-}  // namespace
 
 template <class Append>
 void tap::add(stream which, Append append_text) {

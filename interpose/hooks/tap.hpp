@@ -14,6 +14,10 @@
 
 namespace devprint {
 
+// As append_formatted. A runtime prints a conversion at a time, and most of those cost less than
+// setting up vsnprintf does.
+int append_piece(text_buffer& out, const char* format, va_list arguments);
+
 struct tap_rules {
   // The runtime calls fflush after each burst, so its stdout lines can wait for that.
   bool runtime_flushes = false;

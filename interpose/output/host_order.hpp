@@ -26,10 +26,10 @@ inline void after_wait(std::string_view symbol) {
     return symbol.find(word) != std::string_view::npos;
   };
   // A loop that polls would leave --dedupe nothing to fold.
+  const auto blocks = [&] { return !has("Query") && !has("Async"); };
   auto& output = process_local<pipeline>();
-  if (output.holds_lines() && !has("Query") && !has("Async")) guarded([&] { output.release(); });
-  if (output.can_restart_lines() && !has("Query") && !has("Async"))
-    guarded([&] { output.restart_lines(); });
+  if (output.holds_lines() && blocks()) guarded([&] { output.release(); });
+  if (output.can_restart_lines() && blocks()) guarded([&] { output.restart_lines(); });
   const bool has_text = process_local<router>().has_waiting_text();
   if (!has_text && !callback_queue::is_any_started()) return;
   // Memory pools query and free under a lock that the GIL's holder may be waiting for.
