@@ -198,7 +198,7 @@ void collector::pass_on() {
 void collector::end_streams() {
   for (auto& [id, each] : writers_) each.latest = {};
   if (const uint64_t lost = losses_.take_lost())
-    notice("OpenCL output was lost: the driver's printf buffer overflowed by {} calls", lost);
+    notice("OpenCL output was lost: the driver's printf buffer overflowed by about {} calls", lost);
 }
 
 void collector::settle_all(launch_state state) {

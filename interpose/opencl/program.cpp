@@ -147,7 +147,7 @@ bool program::set_linked(const build_step& step, std::span<const link_input> inp
   or_leave_untagged(found_, [&] {
     // It may have made kernels already, which must share their globals with later ones.
     if (has_callback) throw std::runtime_error("it is linked with a callback");
-    require_rewritable();
+    require_tags(target(), found_, context_);
     std::vector<cl_program> parts;
     for (const auto& [handle, known] : inputs)
       parts.push_back(known != nullptr && known->found().prints ? known->tagged() : handle);
@@ -215,15 +215,6 @@ bool program::is_better_recompiled() {
   return lacks_tags_ && wants_tags() && target().obstacle.empty();
 }
 
-void program::require_rewritable() {
-  require_tags(target(), context_);
-  if (!found_.obstacle.empty()) throw std::runtime_error(found_.obstacle);
-  if (found_.widest_vector > target().widest_vector)
-    throw std::runtime_error("one of its formats has a vector that is too wide to follow a tag");
-  if (found_.most_values > target().most_values)
-    throw std::runtime_error("one of its calls has no room for a tag's arguments");
-}
-
 cl_program program::twin() {
   const std::lock_guard lock(mutex_);
   return found_.needs_tags && wants_tags() ? tagged() : nullptr;
@@ -238,7 +229,7 @@ cl_program program::tagged() {
 }
 
 owned_program program::build_twin() {
-  require_rewritable();
+  require_tags(target(), found_, context_);
   owned_program made = create_twin_();
   for (const auto& [id, value] : constants_) {
     check(api().clSetProgramSpecializationConstant(made.get(), id, value.size(), value.data()),

@@ -61,7 +61,6 @@ class program {
   using build_state = std::tuple<std::vector<build_step>, survey, std::optional<owned_program>>;
 
   bool wants_tags();
-  void require_rewritable();
   cl_program tagged();
   owned_program build_twin();
 

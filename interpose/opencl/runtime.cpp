@@ -46,7 +46,10 @@ runtime tap_runtime(cl_context context) {
     tapped = tap_nvidia();
     result.language = dialect::nvidia;
     result.needs_flush = true;
-    result.most_values = 30;  // of 32, the tag takes 2
+    // The driver's buffer is a ring of 256-byte slots. A call has 40 bytes of header, 8 for each
+    // value and then its format, which is garbled if it begins past the end of the ring. Up to 26
+    // values it begins in the call's first slot, and the tag takes 2.
+    result.most_values = 24;
     // The kernel aligns a vector to its size, but the driver looks for it right after the tag.
     result.widest_vector = sizeof(gpu_tag);
   }
@@ -55,8 +58,14 @@ runtime tap_runtime(cl_context context) {
   return result;
 }
 
-void require_tags(const runtime& target, cl_context context) {
+void require_tags(const runtime& target, const survey& calls, cl_context context) {
   if (!target.obstacle.empty()) throw std::runtime_error(target.obstacle);
+  if (!calls.obstacle.empty()) throw std::runtime_error(calls.obstacle);
+  if (calls.widest_vector > target.widest_vector)
+    throw std::runtime_error("one of its formats has a vector that is too wide to follow a tag");
+  if (calls.most_values > target.most_values)
+    throw std::runtime_error("one of its calls has no room for a tag's arguments");
+  // Last, as the probe takes a slot, and so changes which call meets the end of the ring.
   if (target.language != dialect::nvidia) return;
   static const bool proven = nvidia_passes_tags(context);
   if (!proven)

@@ -26,7 +26,7 @@ struct runtime {
 // Identifies the runtime, and taps it if it is known.
 runtime tap_runtime(cl_context context);
 
-// Throws unless tagged programs can run on `target`. May run a kernel that prints nothing.
-void require_tags(const runtime& target, cl_context context);
+// Throws unless `calls` can be tagged on `target`. May run a kernel that prints nothing.
+void require_tags(const runtime& target, const survey& calls, cl_context context);
 
 }  // namespace devprint::opencl

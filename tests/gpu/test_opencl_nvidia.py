@@ -1,5 +1,6 @@
 """NVIDIA's OpenCL. It needs only bin/, lib/ and opencl/ of the build."""
 
+import ctypes
 import re
 from collections import Counter
 
@@ -8,7 +9,7 @@ from harness import has_nvidia_gpu
 from opencl import STEP, Runtime, assertions, lines, missing
 from opencl_cases import BUILD_ASSERT, LAUNCH, TaggedRuntime
 
-SIZES = [256, 512, 1024, 2048, 4096, 8192, 16384]
+CALLS_PER_ASSERTION = 38
 
 
 @pytest.fixture
@@ -20,29 +21,89 @@ def cl(tmp_path):
     return Runtime("nvidia", tmp_path)
 
 
+@pytest.fixture
+def slots(cl):
+    """Of 256 bytes, in the driver's ring.
+
+    Trying sizes cannot tell: the driver may drain the ring as a kernel runs, so more fits at times.
+    """
+    cuda, count, multiprocessor_count = ctypes.CDLL("libcuda.so.1"), ctypes.c_int(), 16
+    assert cuda.cuDeviceGetAttribute(ctypes.byref(count), multiprocessor_count, 0) == 0
+    return 256 * count.value
+
+
+def lost_calls(result):
+    return sum(map(int, re.findall(r"overflowed by about (\d+) calls", result.stderr)))
+
+
+def call_with(values, text=""):
+    """A printf that leaves its line open, and what it prints."""
+    form = text + "%d " * values
+    return f'printf("{form}"{"".join(f", {n}" for n in range(values))});', form % (*range(values),)
+
+
 class TestOnNvidia(TaggedRuntime):
     pass
 
 
-def test_lines_are_whole_up_to_the_drivers_capacity(cl):
-    fitted = 0
-    for items in SIZES:
-        steps = [*BUILD_ASSERT, "launch", items, 256, "finish"]
-        expected = assertions(items)
-        if len(cl.stock(*steps).stdout) != sum(len(line) + 1 for line in expected):
-            break
-        assert lines(cl.output(*steps)) == expected
-        fitted = items
-    print(f"the driver's buffer holds the lines of {fitted} work-items")
-    assert fitted >= 256
+def test_lines_are_whole_up_to_the_drivers_capacity(cl, slots):
+    items = slots // CALLS_PER_ASSERTION // 32 * 32
+    assert lines(cl.output(*BUILD_ASSERT, "launch", items, 32, "finish")) == assertions(items)
+
+
+def test_tags_cost_short_calls_no_slot(cl, slots):
+    kernel = cl.kernel('for (int n = 0; n < 16; ++n) printf("%c", n < 15 ? 46 : 10);')
+    steps = [*kernel, "launch", slots // 16, 16, "finish"]
+    assert len(cl.stock(*steps).stdout) == slots
+    assert cl.output(*steps) == ("." * 15 + "\n") * (slots // 16)
 
 
 def test_an_overflow_is_reported_and_leaks_no_tag(cl):
     kernel = cl.kernel('for (int n = 0; n < 16; ++n) printf("%c", n < 15 ? 46 : 10);')
     result = cl.run(*kernel, "launch", 16384, 256, "finish")
     assert set(result.stdout) == {".", "\n"}
-    lost = sum(map(int, re.findall(r"overflowed by (\d+) calls", result.stderr)))
-    assert len(result.stdout) + lost == 16 * 16384
+    assert len(result.stdout) + lost_calls(result) == 16 * 16384
+
+
+def test_an_overflow_that_tags_cause_is_reported(cl, slots):
+    call, text = call_with(1, "." * 200)
+    steps = [*cl.kernel(call), "launch", slots, 256, "finish"]
+    assert cl.stock(*steps).stdout == text * slots
+    result = cl.run(*steps)
+    assert (lost_calls(result) > 0) == (result.stdout != text * slots)
+
+
+def after_zeros(cl, count, call):
+    """Each zero takes a slot."""
+    kernel = cl.kernel(f'if (get_local_size(0) == 1) printf("%d", id); else if (id == 0) {call}')
+    return [*kernel, "launch", count, 1, "finish", "launch", 2, 2, "finish"]
+
+
+@pytest.mark.parametrize("slots_left", [1, 2, 3])  # of which devprint's probe takes one
+@pytest.mark.parametrize(
+    ("call", "text"),
+    [call_with(24), call_with(2, "." * 600), (f'printf("<%s>", "{"." * 600}");', f"<{'.' * 600}>")],
+    ids=["most values", "long format", "long string"],
+)
+def test_a_tagged_call_can_cross_the_end_of_the_ring(cl, slots, slots_left, call, text):
+    zeros = slots - slots_left
+    assert cl.output(*after_zeros(cl, zeros, call)) == "0" * zeros + text
+
+
+@pytest.mark.parametrize(("values", "is_whole"), [(26, True), (27, False)])
+def test_the_driver_garbles_a_long_call_at_the_end_of_its_ring(cl, slots, values, is_whole):
+    call, text = call_with(values, "values: ")
+    printed = cl.stock(*after_zeros(cl, slots - 1, call)).stdout
+    assert (printed.lstrip("0") == text) == is_whole
+
+
+@pytest.mark.parametrize("slots_left", [1, 2])
+@pytest.mark.parametrize("values", [25, 30, 32])
+def test_a_call_with_no_room_for_a_tag_prints_as_it_did(cl, slots, slots_left, values):
+    steps = after_zeros(cl, slots - slots_left, call_with(values)[0])
+    result = cl.run(*steps)
+    assert result.stdout == cl.stock(*steps).stdout != ""
+    assert "no room" in result.stderr
 
 
 VECTORS = {
@@ -76,20 +137,6 @@ def test_a_wider_vector_prints_as_it_did(cl, kind, size):
     result = cl.run(*steps)
     assert result.stdout == cl.stock(*steps).stdout != ""
     assert "too wide" in result.stderr
-
-
-def test_the_longest_call_with_room_for_a_tag(cl):
-    numbers = ", ".join(map(str, range(30)))
-    steps = [*cl.kernel(f'printf("{"%d " * 30}", {numbers});'), "launch", 1, 1, "finish"]
-    assert cl.output(*steps) == cl.stock(*steps).stdout != ""
-
-
-def test_a_call_with_no_room_for_a_tag_prints_as_it_did(cl):
-    numbers = ", ".join(map(str, range(31)))
-    steps = [*cl.kernel(f'printf("{"%d " * 31}", {numbers});'), "launch", 1, 1, "finish"]
-    result = cl.run(*steps)
-    assert result.stdout == cl.stock(*steps).stdout
-    assert "no room" in result.stderr
 
 
 @pytest.mark.parametrize(
