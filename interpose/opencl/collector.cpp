@@ -197,8 +197,11 @@ void collector::pass_on() {
 // Only while the writers wait, and no kernel is printing.
 void collector::end_streams() {
   for (auto& [id, each] : writers_) each.latest = {};
-  if (const uint64_t lost = losses_.take_lost())
-    notice("OpenCL output was lost: the driver's printf buffer overflowed by about {} calls", lost);
+  if (const uint64_t lost = losses_.take_lost()) {
+    notice_each_time(
+        fmt::format("OpenCL output was lost: the driver's printf buffer overflowed by about {}",
+                    counted(lost, "call")));
+  }
 }
 
 void collector::settle_all(launch_state state) {

@@ -27,7 +27,10 @@ iovec part(std::string_view text) { return {const_cast<char*>(text.data()), text
 }  // namespace
 
 void notice_text(std::string_view message) noexcept {
-  if (!is_news(message)) return;
+  if (is_news(message)) notice_each_time(message);
+}
+
+void notice_each_time(std::string_view message) noexcept {
   const std::array parts = {part("devprint: "), part(message), part("\n")};
   [[maybe_unused]] const ssize_t written = writev(STDERR_FILENO, parts.data(), parts.size());
 }

@@ -11,8 +11,10 @@
 
 namespace devprint {
 
-// Writes "devprint: MESSAGE" as one line on stderr. A message is written once, and a process writes
-// only so many.
+// Writes "devprint: MESSAGE" as one line on stderr, even if it has been said before.
+void notice_each_time(std::string_view message) noexcept;
+
+// The same, but a message is written once, and a process writes only so many.
 void notice_text(std::string_view message) noexcept;
 
 template <class... Args>

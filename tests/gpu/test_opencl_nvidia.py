@@ -33,7 +33,7 @@ def slots(cl):
 
 
 def lost_calls(result):
-    return sum(map(int, re.findall(r"overflowed by about (\d+) calls", result.stderr)))
+    return sum(map(int, re.findall(r"overflowed by about (\d+) call", result.stderr)))
 
 
 def call_with(values, text=""):
@@ -58,11 +58,11 @@ def test_tags_cost_short_calls_no_slot(cl, slots):
     assert cl.output(*steps) == ("." * 15 + "\n") * (slots // 16)
 
 
-def test_an_overflow_is_reported_and_leaks_no_tag(cl):
+def test_each_overflow_is_reported_and_leaks_no_tag(cl):
     kernel = cl.kernel('for (int n = 0; n < 16; ++n) printf("%c", n < 15 ? 46 : 10);')
-    result = cl.run(*kernel, "launch", 16384, 256, "finish")
+    result = cl.run(*kernel, *["launch", 16384, 256, "finish"] * 3)
     assert set(result.stdout) == {".", "\n"}
-    assert len(result.stdout) + lost_calls(result) == 16 * 16384
+    assert len(result.stdout) + lost_calls(result) == 3 * 16 * 16384
 
 
 def test_an_overflow_that_tags_cause_is_reported(cl, slots):

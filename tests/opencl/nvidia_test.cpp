@@ -1,6 +1,10 @@
 #include "opencl/nvidia.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "opencl/collector.hpp"
+#include "opencl/files.hpp"
 #include "opencl/nvidia_stand_in.hpp"
 #include "support/catch.hpp"
 
@@ -11,8 +15,9 @@ namespace {
 
 using line_list = std::vector<std::string>;
 
+uint64_t serial = uint64_t{1} << 32;
+
 void print_tag(uint64_t group, uint64_t item) {
-  static uint64_t serial = uint64_t{1} << 32;
   print_piece(gpu_tag::conversions[0], uint64_t{1} << 32 | group);
   print_piece(gpu_tag::conversions[1], item << gpu_tag::serial_bits | serial++);
 }
@@ -105,4 +110,25 @@ TEST_CASE("data that spells a tag's conversion is text") {
     print_rest("\n");
   };
   CHECK(lines_of(print) == line_list{fmt::format("0.0 {}ff", gpu_tag::conversions[1])});
+}
+
+TEST_CASE("each overflow is reported, though it is like the one before") {
+  const int messages = memfd_create("stderr", 0);
+  const int saved = dup(STDERR_FILENO);
+  dup2(messages, STDERR_FILENO);
+  std::string expected;
+  for (int launch = 0; launch < 40; ++launch) {
+    lines_of([] {
+      serial += 5;
+      print_tag(0, 0);
+      print_rest("\n");
+    });
+    expected +=
+        "devprint: OpenCL output was lost: the driver's printf buffer overflowed by about 5 "
+        "calls\n";
+  }
+  dup2(saved, STDERR_FILENO);
+  CHECK(read_file(fmt::format("/proc/self/fd/{}", messages)) == expected);
+  close(saved);
+  close(messages);
 }
