@@ -1,4 +1,5 @@
 add_library(devprint_opencl STATIC
+  rewrite/call_sizes.cpp
   rewrite/includes.cpp
   rewrite/lexer.cpp
   rewrite/preamble.cpp

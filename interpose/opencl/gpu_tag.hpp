@@ -13,6 +13,7 @@ namespace devprint::opencl {
 struct gpu_tag {
   // Of a ulong each. They are short, as the driver parses them at each call.
   static constexpr std::array<std::string_view, 2> conversions = {"%++p", "%##p"};
+  static constexpr size_t bytes_in_ring = conversions[0].size() + conversions[1].size() + 16;
   static constexpr int serial_bits = 52;
 
   uint64_t launch_and_group;

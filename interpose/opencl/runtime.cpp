@@ -50,6 +50,8 @@ runtime tap_runtime(cl_context context) {
     // value and then its format, which is garbled if it begins past the end of the ring. Up to 26
     // values it begins in the call's first slot, and the tag takes 2.
     result.most_values = 24;
+    // The driver can crash on a %s that the ring overwrites, so there a tag must cost no slot.
+    result.longest_call = 256 - 40 - gpu_tag::bytes_in_ring;
     // The kernel aligns a vector to its size, but the driver looks for it right after the tag.
     result.widest_vector = sizeof(gpu_tag);
   }
@@ -61,10 +63,13 @@ runtime tap_runtime(cl_context context) {
 void require_tags(const runtime& target, const survey& calls, cl_context context) {
   if (!target.obstacle.empty()) throw std::runtime_error(target.obstacle);
   if (!calls.obstacle.empty()) throw std::runtime_error(calls.obstacle);
-  if (calls.widest_vector > target.widest_vector)
+  if (calls.sizes.widest_vector > target.widest_vector)
     throw std::runtime_error("one of its formats has a vector that is too wide to follow a tag");
-  if (calls.most_values > target.most_values)
+  if (calls.sizes.most_values > target.most_values)
     throw std::runtime_error("one of its calls has no room for a tag's arguments");
+  if (calls.sizes.most_strings != 0 && calls.sizes.longest_call() > target.longest_call)
+    throw std::runtime_error(
+        "it prints with %s, and a call may be too long to have room for a tag");
   // Last, as the probe takes a slot, and so changes which call meets the end of the ring.
   if (target.language != dialect::nvidia) return;
   static const bool proven = nvidia_passes_tags(context);

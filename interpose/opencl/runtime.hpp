@@ -18,6 +18,7 @@ struct runtime {
   dialect language = dialect::standard;
   size_t most_values = SIZE_MAX;    // that a tagged call has room for
   size_t widest_vector = SIZE_MAX;  // in bytes, that can follow a tag
+  size_t longest_call = SIZE_MAX;   // in bytes, in a tagged program that uses %s
   // Launches are flushed. Not everywhere: Oclgrind would run the kernel in that call, and Mesa 22's
   // next clFinish would not wait for it.
   bool needs_flush = false;

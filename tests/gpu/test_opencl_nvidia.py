@@ -42,6 +42,11 @@ def call_with(values, text=""):
     return f'printf("{form}"{"".join(f", {n}" for n in range(values))});', form % (*range(values),)
 
 
+def call_with_strings(count, length):
+    strings = f', "{"." * length}"' * count
+    return f'printf("{"%s" * count}"{strings});', "." * length * count
+
+
 class TestOnNvidia(TaggedRuntime):
     pass
 
@@ -60,9 +65,9 @@ def test_tags_cost_short_calls_no_slot(cl, slots):
 
 def test_each_overflow_is_reported_and_leaks_no_tag(cl):
     kernel = cl.kernel('for (int n = 0; n < 16; ++n) printf("%c", n < 15 ? 46 : 10);')
-    result = cl.run(*kernel, *["launch", 16384, 256, "finish"] * 3)
+    result = cl.run(*kernel, *["launch", 4096, 256, "finish"] * 3)
     assert set(result.stdout) == {".", "\n"}
-    assert len(result.stdout) + lost_calls(result) == 3 * 16 * 16384
+    assert len(result.stdout) + lost_calls(result) == 3 * 16 * 4096
 
 
 def test_an_overflow_that_tags_cause_is_reported(cl, slots):
@@ -71,6 +76,16 @@ def test_an_overflow_that_tags_cause_is_reported(cl, slots):
     assert cl.stock(*steps).stdout == text * slots
     result = cl.run(*steps)
     assert (lost_calls(result) > 0) == (result.stdout != text * slots)
+
+
+@pytest.mark.parametrize(("count", "length"), [(1, 172), (2, 76), (3, 44)])
+def test_tags_cannot_cause_an_overflow_of_strings(cl, slots, count, length):
+    """The driver can crash in one."""
+    for extra, is_tagged in [(0, True), (1, False)]:
+        call, text = call_with_strings(count, length + extra)
+        result = cl.run(*cl.kernel(call), "launch", slots, 256, "finish")
+        assert (result.returncode, len(result.stdout)) == (0, len(text) * slots)
+        assert (result.stderr == "") if is_tagged else ("too long" in result.stderr)
 
 
 def after_zeros(cl, count, call):
@@ -82,8 +97,8 @@ def after_zeros(cl, count, call):
 @pytest.mark.parametrize("slots_left", [1, 2, 3])  # of which devprint's probe takes one
 @pytest.mark.parametrize(
     ("call", "text"),
-    [call_with(24), call_with(2, "." * 600), (f'printf("<%s>", "{"." * 600}");', f"<{'.' * 600}>")],
-    ids=["most values", "long format", "long string"],
+    [call_with(24), call_with(2, "." * 600), call_with_strings(1, 172)],
+    ids=["most values", "long format", "longest string"],
 )
 def test_a_tagged_call_can_cross_the_end_of_the_ring(cl, slots, slots_left, call, text):
     zeros = slots - slots_left

@@ -81,7 +81,8 @@ TEST_CASE("option values may be joined, separate or quoted") {
 }
 
 TEST_CASE("each element of a vector counts as a value") {
-  CHECK(survey_source(R"(printf("%d %% %5.2v16hlf" "%s"); printf("%d");)", "").most_values == 18);
+  CHECK(survey_source(R"(printf("%d %% %5.2v16hlf" "%s"); printf("%d");)", "").sizes.most_values ==
+        18);
 }
 
 TEST_CASE("a vector's width comes from its conversion") {
@@ -91,5 +92,18 @@ TEST_CASE("a vector's width comes from its conversion") {
                                                                     {"%.2v8hlf", 32},
                                                                     {"%v3lu", 24},
                                                                     {R"(%v" N "hlf)", 128}}));
-  CHECK(survey_source("printf(\"" + format + "\");", "").widest_vector == bytes);
+  CHECK(survey_source("printf(\"" + format + "\");", "").sizes.widest_vector == bytes);
+}
+
+TEST_CASE("a call's length allows for any string that it could print") {
+  const auto [source, bytes] = GENERATE(table<std::string, size_t>({
+      {R"(printf("abc");)", 4},
+      {R"(printf("%d" PAD "%v2hld", a, b);)", 9 + 3 * 8},
+      {R"(printf("%s", "abc");)", 3 + 8 + (4 + 8)},
+      {R"(__constant char a[] = "abc" "def"; LOG("%5s%s", a, "g");)", 6 + 2 * 8 + 2 * (7 + 8)},
+      {"#define NAME \"abcdef\"\nprintf(\"%s\", NAME);", 3 + 8 + (7 + 8)},
+      {R"(printf("%s", "a"); printf("a format, which no call prints as a string");)", 43},
+      {R"(printf("%d%%s", f("a string that nothing prints"));)", 6 + 8},
+  }));
+  CHECK(survey_source(source, "").sizes.longest_call() == bytes);
 }

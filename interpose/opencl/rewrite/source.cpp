@@ -1,7 +1,6 @@
 #include "opencl/rewrite/source.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include "opencl/rewrite/lexer.hpp"
@@ -64,40 +63,11 @@ bool may_be_literal(std::span<const token> format, const passage& where, const n
   });
 }
 
-// `spec` follows a conversion's 'v'. What it leaves to another literal counts as the most.
-size_t vector_bytes(std::string_view spec, size_t elements) {
-  spec.remove_prefix(spec.find_first_not_of("0123456789"));
-  if (spec.starts_with("hh")) return elements;
-  if (spec.starts_with("hl")) return 4 * elements;
-  return (spec.starts_with('h') ? 2 : 8) * elements;
-}
-
-size_t count_values(std::string_view literal, survey& found) {
-  size_t count = 0;
-  for (size_t at = literal.find('%'); at != std::string_view::npos;
-       at = literal.find('%', at + 1)) {
-    at = literal.find_first_not_of("-+ #.0123456789", at + 1);  // at worst, the closing quote
-    uint8_t elements = literal[at] == '%' ? 0 : 1;
-    if (literal[at] == 'v') {
-      elements = 16;
-      std::from_chars(&literal[at + 1], literal.end(), elements);
-      found.widest_vector =
-          std::max(found.widest_vector, vector_bytes(literal.substr(at + 1), elements));
-    }
-    count += elements;
-  }
-  return count;
-}
-
 // Only the main source can be edited, and not its headers or options.
 survey survey_passage(const passage& where, const name_set& macros, bool is_editable) {
   survey found;
-  size_t values = 0;  // in adjacent literals, which a macro may pass to printf
+  found.sizes = measure_calls(where);
   for (size_t index = 0; index < where.tokens.size(); ++index) {
-    if (where.tokens[index].kind == other) values = 0;
-    if (where.tokens[index].kind == string) values += count_values(where.at(index), found);
-    found.most_values = std::max(found.most_values, values);
-
     const role use = role_of(where, index);
     if (use == role::condition) found.obstacle = "it tests whether printf is a macro";
     if (use == role::call_in_own_macro && !is_editable)
