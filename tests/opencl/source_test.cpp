@@ -97,13 +97,13 @@ TEST_CASE("a vector's width comes from its conversion") {
 
 TEST_CASE("a call's length allows for any string that it could print") {
   const auto [source, bytes] = GENERATE(table<std::string, size_t>({
-      {R"(printf("abc");)", 4},
-      {R"(printf("%d" PAD "%v2hld", a, b);)", 9 + 3 * 8},
+      {R"(printf("abc");)", 4 + 8},
+      {R"(printf("%d" PAD "%v2hld", a, b);)", 9 + 3 * 8 + 8},
       {R"(printf("%s", "abc");)", 3 + 8 + (4 + 8)},
       {R"(__constant char a[] = "abc" "def"; LOG("%5s%s", a, "g");)", 6 + 2 * 8 + 2 * (7 + 8)},
       {"#define NAME \"abcdef\"\nprintf(\"%s\", NAME);", 3 + 8 + (7 + 8)},
-      {R"(printf("%s", "a"); printf("a format, which no call prints as a string");)", 43},
-      {R"(printf("%d%%s", f("a string that nothing prints"));)", 6 + 8},
+      {R"(printf("%s", "a"); printf("a format, which no call prints as a string");)", 43 + 8},
+      {R"(printf("%d%%s", f("a string that nothing prints"));)", 6 + 8 + 8},
   }));
   CHECK(survey_source(source, "").sizes.longest_call() == bytes);
 }

@@ -58,9 +58,9 @@ void call_sizes::merge(const call_sizes& other) {
 }
 
 size_t call_sizes::longest_call() const {
-  constexpr size_t alignment = 8;
-  return std::max(longest_format,
-                  longest_format_with_strings + most_strings * (longest_string + alignment));
+  constexpr size_t margin = 8;  // NVIDIA's driver has been seen to add 3 bytes to a call
+  return std::max(longest_format + margin,
+                  longest_format_with_strings + most_strings * (longest_string + margin));
 }
 
 call_sizes measure_calls(const passage& where) {

@@ -20,7 +20,7 @@ struct call_sizes {
   size_t longest_string = 0;
 
   void merge(const call_sizes& other);
-  // The bytes of a call's format, values and aligned strings, at most.
+  // The bytes of a call's format, values and strings, at most.
   [[nodiscard]] size_t longest_call() const;
 };
 
