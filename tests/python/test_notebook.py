@@ -107,6 +107,20 @@ time.sleep(0.5)
     assert process.wait(30) == 0
 
 
+def test_a_child_does_not_repeat_text_that_the_notebook_has_yet_to_send(notebook):
+    code = """
+import sys, warnings
+warnings.simplefilter("ignore")
+gpu.launch(); gpu.printf("parent\\n"); gpu.sync()
+if (child := os.fork()) == 0:
+    print("child", flush=True)
+    os._exit(0)
+os.waitpid(child, 0)
+time.sleep(0.5)
+"""
+    assert sorted(notebook.run(code).splitlines()) == ["child", "parent"]
+
+
 def test_a_wait_whose_address_was_taken_before_load_ext(env):
     with start_notebook(env, False) as notebook:
         notebook.run(SETUP + "\nimport ctypes; sync = ctypes.CDLL(gpu.soname).hipDeviceSynchronize")

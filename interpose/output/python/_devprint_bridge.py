@@ -6,6 +6,7 @@ from __future__ import annotations
 import _thread
 import atexit
 import codecs
+import contextlib
 import contextvars
 import io
 import os
@@ -212,10 +213,24 @@ def finish() -> None:
         native.close()
 
 
+def pause_for_fork() -> None:
+    """A child would send what a notebook's streams hold a second time."""
+    if state.has_reader and state.lock.acquire(timeout=PATIENCE):
+        for stream in filter(is_notebook, (sys.stdout, sys.stderr)):
+            stream.flush()
+
+
+def resume_after_fork() -> None:
+    with contextlib.suppress(RuntimeError):  # it has not paused
+        state.lock.release()
+
+
 def start_afresh() -> None:
     global state
     state = State()
 
 
 atexit.register(finish)
-os.register_at_fork(after_in_child=start_afresh)
+os.register_at_fork(
+    before=pause_for_fork, after_in_parent=resume_after_fork, after_in_child=start_afresh
+)
