@@ -23,6 +23,11 @@ def side_by_side(*command: object, **options: Any) -> tuple[Result, Result]:
     return stock.result(), ours.result()
 
 
+def in_turn(*command: object, **options: Any) -> tuple[Result, Result]:
+    """The stock run and then devprint's, for a program that needs the GPU to itself."""
+    return attempt(*command, **options), attempt(RUN, *command, **options)
+
+
 def describe(*results: Result) -> str:
     def ends(text: str) -> str:
         return text if len(text) < 4000 else f"{text[:2000]}\n[...]\n{text[-2000:]}"

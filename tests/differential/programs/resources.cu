@@ -1,0 +1,120 @@
+// What a kernel pays for being able to print: time, registers and stack.
+#include "measure.cuh"
+
+namespace {
+
+// Keeps many values live across a call that is never made.
+__global__ void hot(float* results, int rounds) {
+  float values[32];
+  for (unsigned i = 0; i < 32; ++i) values[i] = static_cast<float>(threadIdx.x + i);
+  for (int round = 0; round < rounds; ++round) {
+    for (int i = 0; i < 32; ++i) values[i] = values[i] * 0.999F + values[(i + 1) % 32] * 1e-4F;
+    if (values[0] < -1) printf("device round %d gave %f\n", round, values[0]);
+  }
+  float sum = 0;
+  for (const float value : values) sum += value;
+  results[blockIdx.x * blockDim.x + threadIdx.x] = sum;
+}
+
+__device__ __noinline__ int descend(int depth) {
+  const volatile int kept = depth;
+  if (depth == 0) {
+    printf("device at the bottom\n");
+    return 0;
+  }
+  const int below = descend(depth - 1);
+  return below + kept;
+}
+
+__global__ void recurse(int depth, volatile int* sum) { *sum = descend(depth); }
+
+// Prints from a frame of this size, and then sets the flag.
+template <int Bytes>
+__global__ void with_frame(volatile int* flag, int index) {
+  volatile char frame[Bytes];
+  for (int i = 0; i < Bytes; ++i) frame[i] = static_cast<char>(i);
+  printf("device frame of %d holds %d\n", Bytes, frame[index]);
+  *flag = 1;
+}
+
+template <class Kernel>
+void mark_attributes(Kernel kernel) {
+  cudaFuncAttributes attributes{};
+  MUST(cudaFuncGetAttributes(&attributes, kernel));
+  dprintf(STDOUT_FILENO, "[%d registers, %zu local bytes]\n", attributes.numRegs,
+          attributes.localSizeBytes);
+}
+
+void mark_stack_limit() {
+  size_t limit = 0;
+  MUST(cudaDeviceGetLimit(&limit, cudaLimitStackSize));
+  dprintf(STDOUT_FILENO, "[stack limit %zu]\n", limit);
+}
+
+}  // namespace
+
+// The time in microseconds goes to stderr.
+SCENARIO(hot) {
+  constexpr size_t blocks = 2048;
+  constexpr size_t threads = 256;
+  auto* const results = device_array<float>(blocks * threads);
+  fprintf(stderr, "%f\n", best_microseconds([&] { hot<<<blocks, threads>>>(results, 400); }));
+  mark_attributes(hot);
+  dprintf(STDOUT_FILENO, "[results %lx]\n", digest(copy_to_host(results, blocks * threads)));
+}
+
+// STACK_LIMIT DEPTH. Goes one deeper with each launch. A limit of 0 leaves the default.
+SCENARIO(recursion) {
+  if (scenario::number(0) != 0) MUST(cudaDeviceSetLimit(cudaLimitStackSize, scenario::number(0)));
+  volatile int* const sum = mapped_flags(1);
+  for (int depth = 1; depth <= scenario::number(1); ++depth) {
+    recurse<<<1, 1>>>(depth, sum);
+    MUST(cudaGetLastError());
+    MUST(cudaDeviceSynchronize());
+    MUST(*sum - depth * (depth + 1) / 2);
+    dprintf(STDOUT_FILENO, "[depth %d]\n", depth);
+  }
+}
+
+SCENARIO(large_frames) {
+  volatile int* const flag = mapped_flags(1);
+  mark_stack_limit();
+  for (const auto kernel : {with_frame<800>, with_frame<1000>, with_frame<4000>}) {
+    kernel<<<1, 1>>>(flag, 1);
+    sync_and_mark();
+    mark_attributes(kernel);
+    mark_stack_limit();
+  }
+}
+
+// WAITER_MODULE STREAMS EARLIER OTHER_MODULE. A printing kernel signals a waiter in each stream.
+// EARLIER is the module that has printed before: none, same, or other with the kernel `pieces`.
+SCENARIO(signal) {
+  const long streams = scenario::number(1);
+  const std::string& earlier = scenario::arguments().at(2);
+  volatile int* signal = mapped_flags(1);
+  volatile int* const states = mapped_flags(streams);
+  // Loading a kernel waits for those that are running, so this one is loaded first.
+  cudaFuncAttributes loaded{};
+  MUST(cudaFuncGetAttributes(&loaded, with_frame<800>));
+  if (earlier == "same") with_frame<8><<<1, 1>>>(mapped_flags(1), 1);
+  if (earlier == "other")
+    launch_one_thread(function_in(scenario::arguments().at(3), "pieces"), nullptr);
+  sync_and_mark();
+
+  CUfunction waiter = function_in(scenario::arguments().at(0), "waiter");
+  cudaStream_t signalling = new_stream();
+  std::vector<cudaStream_t> waiting(streams);
+  std::generate(waiting.begin(), waiting.end(), new_stream);
+  for (long i = 0; i < streams; ++i) {
+    volatile int* state = &states[i];
+    void* arguments[] = {static_cast<void*>(&signal), static_cast<void*>(&state)};
+    launch_one_thread(waiter, arguments, waiting[i]);
+  }
+  while (std::count(states, states + streams, 0) != 0) usleep(100);
+  with_frame<800><<<1, 1, 0, signalling>>>(signal, 1);
+  sync_and_mark();
+  scenario::mark(std::count(states, states + streams, 2) == streams ? "signalled" : "timed out");
+}
+
+int main(int count, char** words) { return scenario::run(count, words); }
