@@ -3,7 +3,6 @@ import os
 import pytest
 
 
-@pytest.fixture(autouse=True)
-def refuse_to_share(request):
-    if request.node.get_closest_marker("alone") and "PYTEST_XDIST_WORKER" in os.environ:
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("alone") and "PYTEST_XDIST_WORKER" in os.environ:
         pytest.skip("it needs the GPU to itself, so it does not run under xdist")

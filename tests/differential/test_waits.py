@@ -16,7 +16,10 @@ def test_order(build, scenario):
 
 @pytest.mark.parametrize("scenario", ["blocking_kernels", "blocking_graphs"])
 def test_launch_blocking(build, scenario):
-    assert_same(*side_by_side(program("waits", build), scenario, env={"CUDA_LAUNCH_BLOCKING": 1}))
+    stock, ours = side_by_side(program("waits", build), scenario, env={"CUDA_LAUNCH_BLOCKING": 1})
+    if stock.stdout.startswith("[launched]"):
+        pytest.skip("under stock, this launch returns before its text is written")
+    assert_same(stock, ours)
 
 
 @pytest.mark.parametrize("scenario", ["batched_copy", "batched_copy_3d"])

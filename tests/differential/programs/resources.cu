@@ -32,6 +32,7 @@ __global__ void recurse(int depth, volatile int* sum) { *sum = descend(depth); }
 template <int Bytes>
 __global__ void with_frame(volatile int* flag, int index) {
   volatile char frame[Bytes];
+#pragma unroll 1
   for (int i = 0; i < Bytes; ++i) frame[i] = static_cast<char>(i);
   printf("device frame of %d holds %d\n", Bytes, frame[index]);
   *flag = 1;

@@ -213,12 +213,10 @@ SCENARIO(batched_copy) {
 
 SCENARIO(batched_copy_3d) {
   copy_after_kernel([](void* to, void* from, cudaStream_t stream) {
-    cudaMemcpy3DBatchOp copy{};
-    copy.src.type = copy.dst.type = cudaMemcpyOperandTypePointer;
-    copy.src.op.ptr = {from, 0, 0, on_device};
-    copy.dst.op.ptr = {to, 0, 0, on_host};
-    copy.extent = {sizeof(int), 1, 1};
-    copy.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+    const cudaMemcpy3DOperand source{cudaMemcpyOperandTypePointer, {{from, 0, 0, on_device}}};
+    const cudaMemcpy3DOperand target{cudaMemcpyOperandTypePointer, {{to, 0, 0, on_host}}};
+    cudaMemcpy3DBatchOp copy{
+        source, target, {sizeof(int), 1, 1}, cudaMemcpySrcAccessOrderStream, 0};
     MUST(cudaMemcpy3DBatchAsync(1, &copy, 0, stream));
   });
 }
