@@ -32,7 +32,7 @@ void channels::report_unclaimed() {
   const std::lock_guard lock(mutex_);
   for (auto& [id, queue] : queues_) {
     if (queue.has_unclaimed_bytes())
-      notice("channel '{}' had values at exit that no subscriber took", id.name_text());
+      notice_loss("channel '{}' had values at exit that no subscriber took", id.name_text());
   }
 }
 

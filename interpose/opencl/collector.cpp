@@ -256,7 +256,8 @@ void collector::finish_for_exit() {
     if (idle) end_streams();
   });
   settle_all(idle ? launch_state::finished : launch_state::faulted);
-  if (!idle) notice("an OpenCL kernel had not finished at exit; what it has yet to print is lost");
+  if (!idle)
+    notice_loss("an OpenCL kernel had not finished at exit; what it has yet to print is lost");
 }
 
 void collector::deliver_after_fault() {

@@ -25,7 +25,7 @@ std::atomic<size_t> call_capacity = SIZE_MAX;
 std::atomic<size_t> buffer_capacity = SIZE_MAX;
 
 void report_full_buffer(size_t size, std::string_view verdict = "was") {
-  notice("OpenCL output {} lost: PoCL's printf buffer of {} KiB is full", verdict, size >> 10);
+  notice_loss("OpenCL output {} lost: PoCL's printf buffer of {} KiB is full", verdict, size >> 10);
 }
 
 void collect_call(std::string_view text) {

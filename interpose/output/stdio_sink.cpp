@@ -66,7 +66,7 @@ void write_to_stdio(stream which, std::string_view text) {
   if (lock.held() && __fpending(file) != 0) fflush_unlocked(file);
   // A program that ignores SIGPIPE expects silence once its reader has gone.
   if (write_lines(descriptor, text) != text.size() && errno != EPIPE)
-    notice("device output is being lost: {}", std::generic_category().message(errno));
+    notice_loss("device output is being lost: {}", std::generic_category().message(errno));
 }
 
 void flush_host_output() {
