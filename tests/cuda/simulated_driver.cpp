@@ -1,8 +1,8 @@
 // A stand-in for libcuda.so.1, so that the hooks can be tested where there is no GPU.
 //
-// It knows two kernels: `pieces` of module.cu, and the doctor's self-test. If the loaded image was
-// grafted, the kernel runs the real ring writer on CPU threads; if not, it prints through stdio as
-// the driver does.
+// It knows three kernels: `pieces` of module.cu, `hangs_in_a_line` of hang.cu, and the doctor's
+// self-test. If the loaded image was grafted, the kernel runs the real ring writer on CPU threads;
+// if not, it prints through stdio as the driver does.
 //
 //   SIMULATED_ARCHITECTURE  the GPU's, such as 86; 90 by default
 //   SIMULATED_VERSION       the driver's, such as 12040
@@ -52,6 +52,7 @@ struct CUmod_st {
   bool prints = false;
   bool is_self_test = false;
   bool is_cubin = false;
+  bool hangs = false;
 };
 
 namespace {
@@ -104,8 +105,10 @@ CUresult load(CUmodule* module, const void* image) {
   if (code.empty()) return CUDA_ERROR_NO_BINARY_FOR_GPU;
   const auto has = [&](const char* name) { return code.find(name) != std::string::npos; };
   const CUmod_st loaded{has(devprint::cuda::writer_state), has("vprintf"),
-                        has(devprint::doctor::kernel_name), code.starts_with(ELFMAG)};
-  if (!(has("pieces") || loaded.is_self_test) || (loaded.grafted && is_set("SIMULATED_REFUSAL")))
+                        has(devprint::doctor::kernel_name), code.starts_with(ELFMAG),
+                        has("hangs_in_a_line")};
+  if (!(has("pieces") || loaded.is_self_test || loaded.hangs) ||
+      (loaded.grafted && is_set("SIMULATED_REFUSAL")))
     return CUDA_ERROR_INVALID_PTX;
   return give(module, &gpu().modules.emplace_back(loaded));
 }
@@ -157,6 +160,20 @@ void run_flood(CUmod_st module, device_state* state, const devprint::test::warp_
   }
 }
 
+void run_hang(CUmod_st module, device_state* state, devprint::test::warp_place place) {
+  for (const char* text : {"warp 0 waits... ", "warp 1 is stuck\n", "warp 2 waits... "}) {
+    if (module.grafted) {
+      devprint::test::cpu_warp::run(1, place,
+                                    [&](unsigned) { devprint::test::device_printf(*state, text); });
+    } else {
+      print_as_driver("%s", text);
+    }
+    place.first_thread += 32;
+  }
+  if (!module.grafted) fflush(stdout);
+  std::this_thread::sleep_for(std::chrono::seconds(20));
+}
+
 CUresult destroy(CUcontext context) {
   context->wait();
   *context = {};
@@ -183,6 +200,7 @@ CUresult launch(CUfunction function, unsigned blocks, unsigned threads, void** a
       std::launch::async, [=, state = current->globals[module], before = current->last_kernel] {
         if (before.valid()) before.wait();
         if (floods) return run_flood(*module, state, place, blocks * threads);
+        if (module->hangs) return run_hang(*module, state, place);
         run_pieces(*module, state, place, threads);
       });
   return CUDA_SUCCESS;
