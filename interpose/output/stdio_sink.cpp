@@ -52,6 +52,11 @@ class stream_lock {
   bool held_;
 };
 
+bool write_through(FILE* file, std::string_view text) {
+  const bool is_taken = fwrite(text.data(), 1, text.size(), file) == text.size();
+  return fflush(file) == 0 && is_taken;
+}
+
 }  // namespace
 
 void write_to_stdio(stream which, std::string_view text) {
@@ -59,14 +64,18 @@ void write_to_stdio(stream which, std::string_view text) {
   const stream_lock lock(file);
   const int descriptor = fileno_unlocked(file);
   if (descriptor < 0) {  // such as a stream from open_memstream
-    fwrite(text.data(), 1, text.size(), file);
-    fflush(file);
+    write_through(file, text);
     return;
   }
   if (lock.held() && __fpending(file) != 0) fflush_unlocked(file);
+  text.remove_prefix(write_lines(descriptor, text));
+  if (text.empty()) return;
+  const int reason = errno;
+  // stdio tries the rest, so that the failure reaches ferror().
+  if (lock.held() && write_through(file, text)) return;
   // A program that ignores SIGPIPE expects silence once its reader has gone.
-  if (write_lines(descriptor, text) != text.size() && errno != EPIPE)
-    notice_loss("device output is being lost: {}", std::generic_category().message(errno));
+  if (reason != EPIPE)
+    notice_loss("device output is being lost: {}", std::generic_category().message(reason));
 }
 
 void flush_host_output() {

@@ -12,8 +12,8 @@ namespace devprint {
 inline FILE* file_of(stream which) { return which == stream::out ? stdout : stderr; }
 
 // Writes what the host has buffered for the stream and then `text`, by write_lines(). It blocks
-// while a pipe is full and raises SIGPIPE on a closed one. The stream's buffering mode is left
-// alone.
+// while a pipe is full and raises SIGPIPE on a closed one. A failure sets the stream's error
+// indicator. Its buffering mode is left alone.
 void write_to_stdio(stream which, std::string_view text);
 
 // Writes what the host has buffered for stdout.

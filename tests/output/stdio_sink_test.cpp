@@ -52,5 +52,20 @@ TEST_CASE("a host that holds stdout's lock while it waits for us does not hang")
         }) == "device\n");
 }
 
+TEST_CASE("a failed write reaches ferror") {
+  const stream which = GENERATE(stream::out, stream::err);
+  const int buffering = GENERATE(_IOFBF, _IOLBF, _IONBF);
+  const size_t size = GENERATE(1U, 100000U);
+  FILE* const full = fopen("/dev/full", "we");
+  REQUIRE(full != nullptr);
+  setvbuf(full, nullptr, buffering, BUFSIZ);
+  FILE*& standard = which == stream::out ? stdout : stderr;
+  FILE* const original = std::exchange(standard, full);
+  write_to_stdio(which, std::string(size, 'x'));
+  standard = original;
+  CHECK(ferror(full) != 0);
+  fclose(full);
+}
+
 }  // namespace
 }  // namespace devprint
