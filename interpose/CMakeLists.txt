@@ -6,9 +6,13 @@ add_library(devprint_output STATIC
   output/backlog.cpp
   output/callback_queue.cpp
   output/descriptor.cpp
+  output/exit_guard.cpp
+  output/fatal_signals.cpp
   output/file_sink.cpp
   output/identity.cpp
+  output/inside.cpp
   output/json.cpp
+  output/last_text.cpp
   output/line_callback.cpp
   output/line_folder.cpp
   output/line_writer.cpp
@@ -17,6 +21,7 @@ add_library(devprint_output STATIC
   output/options.cpp
   output/pattern.cpp
   output/pipeline.cpp
+  output/postponed_signal.cpp
   output/presenter.cpp
   output/python/bridge.cpp
   output/router.cpp

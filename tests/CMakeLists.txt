@@ -21,7 +21,7 @@ endfunction()
 
 devprint_unit_tests(core_tests devprint_tap
   formatter/printf_test.cpp output/assembler_test.cpp output/backlog_test.cpp
-  output/notice_test.cpp output/stdio_sink_test.cpp)
+  output/notice_test.cpp output/postponed_signal_test.cpp output/stdio_sink_test.cpp)
 add_subdirectory(e2e)
 add_subdirectory(fuzz)
 add_subdirectory(options)

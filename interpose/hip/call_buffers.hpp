@@ -47,7 +47,7 @@ class call_buffers {
 
   tap& lines_;
   const router& output_;
-  std::recursive_mutex mutex_;  // a signal handler may call exit()
+  std::mutex mutex_;
   std::list<buffer> buffers_;
 };
 

@@ -17,6 +17,8 @@
 #include "hip/call_buffers.hpp"
 #include "hip/tagged_messages.hpp"
 #include "hooks/tap.hpp"
+#include "output/exit_guard.hpp"
+#include "output/fatal_signals.hpp"
 #include "output/notice.hpp"
 #include "output/pipeline.hpp"
 
@@ -46,13 +48,14 @@ struct rocm_buffers : call_buffers {
 
 call_buffers::buffer& buffer_of(call_state& call) {
   if (call.buffer == nullptr) {
+    watch_fatal_signals();
     call.buffers = &process_local<rocm_buffers>();
     call.buffer = &call.buffers->take();
     // Apart from the call's state, which has to outlast the destructors of the main thread.
     static thread_local const struct at_thread_exit {
       ~at_thread_exit() {
         if (auto* own = std::exchange(this_call.buffer, nullptr))
-          process_local<rocm_buffers>().give_back(*own);
+          guarded_at_exit([&] { process_local<rocm_buffers>().give_back(*own); });
       }
     } returns_it;
   }
@@ -172,7 +175,7 @@ void tap_formatter() {
   // The runtime may still print while it shuts down, which it does later.
   [[maybe_unused]] static const int registered = std::atexit([] {
     exiting = true;
-    guarded([] { write_fragments(launch_state::finished); });
+    guarded_at_exit([] { write_fragments(launch_state::finished); });
   });
 }
 

@@ -2,6 +2,7 @@
 // known to be finished only when all are.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <unordered_map>
@@ -14,10 +15,7 @@ class stream_ledger {
   using ticket = uint64_t;
 
   // Taken before a wait begins, which then proves nothing of later launches.
-  ticket now() {
-    const std::lock_guard lock(mutex_);
-    return launches_;
-  }
+  [[nodiscard]] ticket now() const { return launches_; }
 
   void launched(const void* stream) {
     const std::lock_guard lock(mutex_);
@@ -66,7 +64,7 @@ class stream_ledger {
   }
 
   std::mutex mutex_;
-  ticket launches_ = 0;
+  std::atomic<ticket> launches_ = 0;
   std::unordered_map<const void*, last_launch> latest_;
 };
 

@@ -6,6 +6,7 @@
 #include "hooks/core.hpp"
 #include "messages/channels.hpp"
 #include "messages/host_messages.hpp"
+#include "output/exit_guard.hpp"
 #include "output/line_callback.hpp"
 #include "output/notice.hpp"
 #include "output/process_local.hpp"
@@ -21,8 +22,10 @@ void flush() {
 // A program need not end its callbacks to get their last data.
 void deliver_at_exit() {
   [[maybe_unused]] static const int registered = std::atexit([] {
-    devprint_core.flush(true);
-    guarded(callback_queue::wait_for_all);
+    guarded_at_exit([] {
+      devprint_core.flush(true);
+      callback_queue::wait_for_all();
+    });
   });
 }
 

@@ -6,6 +6,7 @@
 #include "hooks/backend.hpp"
 #include "hooks/c_api.hpp"
 #include "hooks/late_attach.hpp"
+#include "output/last_text.hpp"
 #include "output/pipeline.hpp"
 #include "output/process_local.hpp"
 #include "output/python/bridge.hpp"
@@ -51,6 +52,10 @@ void flush(bool wait) {
     if (each->flush != nullptr) guarded([&] { each->flush(wait); });
   }
   guarded([] { process_local<pipeline>().release(); });
+}
+
+[[gnu::constructor]] void name_sources() {
+  last_text::set_sources([] { flush(false); });
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ class tap {
   void pass_on(stream which, size_t size);
 
   tap_rules rules_;
-  std::recursive_mutex mutex_;  // a signal handler may call exit()
+  std::mutex mutex_;
   std::array<text_buffer, 2> pending_;
 };
 

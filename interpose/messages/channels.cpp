@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "output/exit_guard.hpp"
 #include "output/notice.hpp"
 #include "output/process_local.hpp"
 
@@ -17,7 +18,7 @@ callback_queue& channels::find(const channel_id& id) {
   const std::lock_guard lock(mutex_);
   if (const auto found = queues_.find(id); found != queues_.end()) return found->second;
   if (queues_.empty())
-    std::atexit([] { guarded([] { process_local<channels>().report_unclaimed(); }); });
+    std::atexit([] { guarded_at_exit([] { process_local<channels>().report_unclaimed(); }); });
   const auto namesake = queues_.lower_bound({id.name, 0});
   if (namesake != queues_.end() && namesake->first.name == id.name) {
     notice(

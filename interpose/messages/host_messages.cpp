@@ -7,6 +7,7 @@
 
 #include "messages/channels.hpp"
 #include "messages/decoder.hpp"
+#include "output/exit_guard.hpp"
 #include "output/host_order.hpp"
 #include "output/line_callback.hpp"
 #include "output/notice.hpp"
@@ -36,7 +37,7 @@ class host_thread {
 
   void write(wire::level level = wire::level::none) {
     if (pending_.records.empty()) return;
-    before_launch();
+    follow_host_text();
     pending_.records.for_each_stream(
         [&](stream which, std::string_view text, size_t /*first*/, size_t /*end*/) {
           // What the line callback prints must not come back to it.
@@ -75,7 +76,7 @@ void take_host_chunk(const wire::u64* chunk) {
     static thread_local const struct at_thread_exit {
       ~at_thread_exit() {
         is_ending = true;
-        finish_thread();
+        guarded_at_exit(finish_thread);
       }
     } finishes_it;
     current = new host_thread;

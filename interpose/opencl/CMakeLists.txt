@@ -21,7 +21,6 @@ add_library(devprint_opencl STATIC
   program.cpp
   runtime.cpp
   session.cpp
-  signals.cpp
   tag.cpp)
 target_compile_definitions(devprint_opencl PUBLIC SPV_ENABLE_UTILITY_CODE)
 target_link_libraries(devprint_opencl PUBLIC devprint_tap devprint_opencl_headers)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "opencl/binary_store.hpp"
+#include "output/fatal_signals.hpp"
 #include "output/filter.hpp"
 #include "output/notice.hpp"
 #include "output/signal_mask.hpp"
@@ -31,6 +32,7 @@ collector::writer& collector::this_writer() {
     writer* own;
   } known{};
   if (known.owner != this) {
+    watch_fatal_signals();
     const std::lock_guard lock(mutex_);
     known = {this, &writers_[std::this_thread::get_id()]};
   }
@@ -96,6 +98,7 @@ void collector::add_call(tag from, std::string_view text) {
 // Under one lock, so that no other thread's text comes between lines that were written together.
 template <class Work>
 void collector::write_at_once(Work work) {
+  watch_fatal_signals();
   const std::lock_guard lock(mutex_);
   gather();
   ++batches_;
@@ -249,7 +252,6 @@ bool collector::outwait_launches() {
 }
 
 void collector::finish_for_exit() {
-  if (pipeline_.is_busy_on_this_thread()) return;
   const bool idle = ledger_.observe().idle;
   const std::lock_guard lock(mutex_);
   gather([&] {
@@ -260,26 +262,12 @@ void collector::finish_for_exit() {
     notice_loss("an OpenCL kernel had not finished at exit; what it has yet to print is lost");
 }
 
-void collector::deliver_after_fault() {
-  const auto has_text = [&] { return holds_text_ || !calls_.empty(); };
-  if (!has_text()) return;
-  faulted_ = true;
-  // The thread may be waiting for a lock that the faulting one holds.
-  for (int naps = 0; faulted_ && has_text() && naps < 2000; ++naps)
-    std::this_thread::sleep_for(1ms);
-}
-
 void collector::keep_time() {
   for (;;) {
     std::this_thread::sleep_for(tick_length);
     std::unique_lock lock(mutex_);
     guarded([&] {
-      const bool faulted = faulted_;
       gather();
-      if (faulted) {
-        settle_all(launch_state::faulted);
-        faulted_ = false;
-      }
       pipeline_.tick(tick_length);
     });
     holds_text_ = pipeline_.holds_lines();

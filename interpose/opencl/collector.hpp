@@ -18,7 +18,8 @@
 
 namespace devprint::opencl {
 
-// Thread-safe. It starts a thread when the first text arrives.
+// Thread-safe. When the first text arrives, it starts a thread and has fatal signals watched: a
+// kernel that runs on the host takes the process with it when it faults.
 class collector {
  public:
   // It must never be destroyed.
@@ -47,9 +48,6 @@ class collector {
 
   // Writes everything, and reports unfinished launches.
   void finish_for_exit();
-
-  // Has the thread write everything, and waits a short time for that. Async-signal-safe.
-  void deliver_after_fault();
 
   // Untagged text will get a notice: a kernel has been launched from a binary of unknown origin.
   void suspect_untagged_text() { suspects_untagged_ = true; }
@@ -93,7 +91,6 @@ class collector {
   std::atomic<uint64_t> groups_ = 0;
   std::atomic<uint64_t> batches_ = 0;
   std::atomic<bool> holds_text_ = false;
-  std::atomic<bool> faulted_ = false;
   std::atomic<bool> suspects_untagged_ = false;
 
   alignas(64) std::mutex mutex_;

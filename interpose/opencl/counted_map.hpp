@@ -5,6 +5,8 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "output/notice.hpp"
+
 namespace devprint::opencl {
 
 // Thread-safe. A value is destroyed outside the lock, so its destructor may call the runtime, which
@@ -22,26 +24,34 @@ class counted_map {
 
   // Null if it is not here.
   std::shared_ptr<Value> find(Handle handle) {
-    const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(handle);
-    return found != entries_.end() ? found->second.value : nullptr;
+    std::shared_ptr<Value> value;
+    with_entry(handle, [&](auto found) { value = found->second.value; });
+    return value;
   }
 
   void retain(Handle handle) {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = entries_.find(handle); found != entries_.end())
-      ++found->second.references;
+    with_entry(handle, [](auto found) { ++found->second.references; });
   }
 
   // Returns the value if this was its last reference.
   std::shared_ptr<Value> release(Handle handle) {
-    const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(handle);
-    if (found == entries_.end() || --found->second.references != 0) return nullptr;
-    return std::move(entries_.extract(found).mapped().value);
+    std::shared_ptr<Value> value;
+    with_entry(handle, [&](auto found) {
+      if (--found->second.references == 0)
+        value = std::move(entries_.extract(found).mapped().value);
+    });
+    return value;
   }
 
  private:
+  template <class Use>
+  void with_entry(Handle handle, Use use) {
+    guarded([&] {
+      const std::lock_guard lock(mutex_);
+      if (const auto found = entries_.find(handle); found != entries_.end()) use(found);
+    });
+  }
+
   struct entry {
     std::shared_ptr<Value> value;
     size_t references = 0;

@@ -75,7 +75,7 @@ cl_int run_step(cl_program handle, MakeStep make_step, Run run) {
     planned = true;
   });
   const cl_int status = run();
-  known->conclude(planned ? status : CL_OUT_OF_HOST_MEMORY);
+  guarded([&] { known->conclude(planned ? status : CL_OUT_OF_HOST_MEMORY); });
   return status;
 }
 

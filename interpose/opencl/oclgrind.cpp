@@ -10,7 +10,6 @@
 
 #include "hooks/real_dlsym.hpp"
 #include "opencl/collector.hpp"
-#include "opencl/signals.hpp"
 #include "opencl/stdout_calls.hpp"
 #include "output/notice.hpp"
 
@@ -92,7 +91,6 @@ int unlock(pthread_mutex_t* mutex) {
   shared = text_buffer();
   // First, as every other thread that prints is waiting for it.
   const int result = pthread_mutex_unlock(mutex);
-  deliver_before_crash();
   guarded([&] { process_local<collector>().add_call(current_work_item(), view(text)); });
   return result;
 }

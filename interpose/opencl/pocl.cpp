@@ -13,7 +13,6 @@
 #include "opencl/binary_store.hpp"
 #include "opencl/collector.hpp"
 #include "opencl/pocl_buffer.hpp"
-#include "opencl/signals.hpp"
 #include "output/notice.hpp"
 #include "output/options.hpp"
 
@@ -29,13 +28,11 @@ void report_full_buffer(size_t size, std::string_view verdict = "was") {
 }
 
 void collect_call(std::string_view text) {
-  deliver_before_crash();
   process_local<collector>().add_call(text);
   if (text.size() == call_capacity) report_full_buffer(text.size());
 }
 
 void collect_groups(std::string_view text) {
-  deliver_before_crash();
   const bool full = text.size() == buffer_capacity;
   process_local<collector>().add_groups(full ? without_cut_tag(text, marker()) : text);
   if (full) report_full_buffer(text.size());
@@ -48,7 +45,6 @@ void collect_logged_groups(std::string_view text) {
   if (calls.empty() || text.find(marker()) != std::string_view::npos) {
     collect_groups(text);
   } else {
-    deliver_before_crash();
     if (const options& chosen = current_options(); chosen.grouping == grouping_mode::thread)
       calls.join_lines(chosen.filters() || process_local<pipeline>().needs_origins());
     process_local<collector>().add_groups(calls);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "opencl/chipstar.hpp"
+#include "output/exit_guard.hpp"
 #include "output/host_order.hpp"
 #include "output/notice.hpp"
 
@@ -112,7 +113,7 @@ cl_int session::launch(cl_command_queue queue, cl_kernel kernel, cl_event* event
   launch_ledger& ledger = process_local<collector>().ledger();
   launch_ledger::launch* entry = nullptr;
   guarded([&] {
-    before_launch();
+    follow_host_text();
     if (known->unexamined && current_options().grouping == grouping_mode::thread)
       process_local<collector>().suspect_untagged_text();
     report_ignored_options(*known);  // Python may have changed them
@@ -132,7 +133,7 @@ cl_int session::launch(cl_command_queue queue, cl_kernel kernel, cl_event* event
     api().clRetainEvent(made);
     *event = made;
   }
-  ledger.commit(*entry, owned_event(status == CL_SUCCESS ? made : nullptr));
+  guarded([&] { ledger.commit(*entry, owned_event(status == CL_SUCCESS ? made : nullptr)); });
   // Otherwise it might not start before the program next waits, which may be never.
   if (status == CL_SUCCESS && known->needs_flush) api().clFlush(queue);
   return status;
@@ -153,7 +154,7 @@ void session::arm_exit_handlers() {
     if (auto* const self = process_local_if_made<session>()) self->exit_handler_armed_ = false;
     wait_for_exit();
     if (auto* const text = process_local_if_made<collector>())
-      guarded([&] { text->finish_for_exit(); });
+      guarded_at_exit([&] { text->finish_for_exit(); });
   });
 }
 
@@ -162,7 +163,7 @@ void session::wait_for_exit() {
   auto* const self = process_local_if_made<session>();
   auto* const text = process_local_if_made<collector>();
   if (self == nullptr || text == nullptr) return;
-  guarded([&] { self->gave_up_ = self->gave_up_ || !text->outwait_launches(); });
+  guarded_at_exit([&] { self->gave_up_ = self->gave_up_ || !text->outwait_launches(); });
 }
 
 void session::flush(bool wait) const {

@@ -70,7 +70,10 @@ void callback_queue::work(const callback& receive, uint64_t generation) {
     guarded([&] { next = backlog_.pop(); });
     calling_since_ = std::chrono::steady_clock::now();
     lock.unlock();
-    if (next) guarded([&] { receive(next->text); });
+    guarded([&] {
+      const thread_state_scope users_code(thread_state::outside);
+      if (next) receive(next->text);
+    });
     lock.lock();
     calling_since_.reset();
     // The second covers a segment that could not be read back.

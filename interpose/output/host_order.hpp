@@ -4,6 +4,8 @@
 #include <string_view>
 
 #include "output/callback_queue.hpp"
+#include "output/exit_guard.hpp"
+#include "output/fatal_signals.hpp"
 #include "output/notice.hpp"
 #include "output/pipeline.hpp"
 #include "output/process_local.hpp"
@@ -13,10 +15,18 @@
 
 namespace devprint {
 
-// Before a launch that may print: writes what the host has printed so far.
-inline void before_launch() {
+// Writes what the host has printed so far, so that the next text follows it.
+inline void follow_host_text() {
+  watch_for_exit();
   flush_host_output();
   python::follow_streams();
+}
+
+// Before a launch that may print. A source that is handed its text as it is printed can call these
+// apart, and so leave the signals alone until there is some.
+inline void before_launch() {
+  watch_fatal_signals();
+  follow_host_text();
 }
 
 // After the wait named `symbol`, once its text has gone through the pipeline: hands Python and the

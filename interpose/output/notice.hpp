@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "output/inside.hpp"
+
 namespace devprint {
 
 // Writes "devprint: MESSAGE" as one line on stderr, even if it has been said before.
@@ -53,9 +55,12 @@ inline std::string counted(uint64_t count, std::string_view noun) {
 inline void notice_out_of_memory() { notice_loss_text("out of memory; some output may be lost"); }
 
 // Runs work on behalf of the host program, which must see neither an exception nor a changed errno.
+// Our locks are taken only in here, so a stranded thread skips the work.
 // Not noexcept: thread cancellation unwinds through here.
 template <class Work>
 void guarded(Work&& work) {
+  const thread_state_scope scope(thread_state::inside);
+  if (scope.is_stranded()) return;
   const int saved = errno;
   try {
     std::forward<Work>(work)();

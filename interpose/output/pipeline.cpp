@@ -10,20 +10,6 @@
 
 namespace devprint {
 
-class pipeline::exclusive {
- public:
-  explicit exclusive(pipeline& shared) : holder_(shared.holder_), lock_(shared.mutex_) {
-    holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);
-  }
-  exclusive(const exclusive&) = delete;
-  exclusive& operator=(const exclusive&) = delete;
-  ~exclusive() { holder_.store({}, std::memory_order_relaxed); }
-
- private:
-  std::atomic<std::thread::id>& holder_;
-  std::lock_guard<std::mutex> lock_;
-};
-
 pipeline::pipeline()
     : pipeline([](auto... text) { process_local<router>().write(text...); },
                current_options().grouping) {
@@ -65,7 +51,7 @@ void pipeline::note_origin(const block_id& block, uint32_t thread, size_t size) 
 
 template <class Work>
 void pipeline::with_stages(Work work) {
-  const exclusive lock(*this);
+  const std::lock_guard lock(mutex_);
   presenter_.set_captured(wants_origins_);
   if (const bool wanted = presenter_.needs_origins();
       wanted != std::exchange(tracks_origins_, wanted)) {
@@ -117,7 +103,7 @@ void pipeline::add_text(stream which, std::string_view text) {
 }
 
 void pipeline::add_host_text(stream which, std::string_view text, wire::level level) {
-  if (text.empty() || is_busy_on_this_thread()) return;
+  if (text.empty()) return;
   const origin_run anybody{.size = text.size(), .from = {.level = level}};
   with_stages([&] { presenter_.write(which, text, {&anybody, tracks_origins_ ? 1U : 0U}); });
 }
@@ -133,7 +119,7 @@ void pipeline::tick(assembler::duration elapsed) {
 }
 
 void pipeline::settle(const assembler::judge& state_of) {
-  if (!holds_lines_ || is_busy_on_this_thread()) return;
+  if (!holds_lines_) return;
   with_stages([&] {
     assembler_.settle(state_of);
     presenter_.release();
@@ -141,11 +127,11 @@ void pipeline::settle(const assembler::judge& state_of) {
 }
 
 void pipeline::release() {
-  if (presenter_holds_ && !is_busy_on_this_thread()) with_stages([&] { presenter_.release(); });
+  if (presenter_holds_) with_stages([&] { presenter_.release(); });
 }
 
 void pipeline::restart_lines() {
-  if (!can_restart_lines_ || is_busy_on_this_thread()) return;
+  if (!can_restart_lines_) return;
   with_stages([&] {
     if (!assembler_.holds_lines()) presenter_.restart_lines();
   });

@@ -3,9 +3,9 @@
 
 #include <atomic>
 #include <mutex>
-#include <thread>
 
 #include "output/assembler.hpp"
+#include "output/inside.hpp"
 #include "output/metronome.hpp"
 #include "output/options.hpp"
 #include "output/presenter.hpp"
@@ -59,21 +59,17 @@ class pipeline {
   void restart_lines();
   [[nodiscard]] bool can_restart_lines() const { return can_restart_lines_; }
 
-  // True in a signal handler that has interrupted a write, from which exit() may be called.
-  [[nodiscard]] bool is_busy_on_this_thread() const {
-    return holder_ == std::this_thread::get_id();
+  [[nodiscard]] static bool is_busy_on_this_thread() {
+    return this_thread_state() == thread_state::stranded;
   }
 
  private:
-  class exclusive;
-
   template <class Work>
   void with_stages(Work work);
   void note_origin(const block_id& block, uint32_t thread, size_t size);
 
   grouping_mode grouping_;
   std::mutex mutex_;
-  std::atomic<std::thread::id> holder_;
   assembler assembler_;
   presenter presenter_;
   std::chrono::steady_clock::time_point last_tick_;

@@ -41,7 +41,7 @@ void router::confirm() {
   if (!backlog_.empty()) return;
   waiting_ = false;
   lock.unlock();
-  if (const auto collect = collect_.load()) guarded(collect);
+  if (const auto collect = collect_.load()) collect();
 }
 
 router::totals router::progress() {
@@ -55,11 +55,21 @@ bool router::wait() {
   return !closed_;
 }
 
+void router::write_backlog() {
+  while (const auto rest = backlog_.pop()) write_to_stdio(rest->which, rest->text);
+}
+
+void router::write_waiting_text() {
+  if (!waiting_) return;
+  const std::lock_guard lock(mutex_);
+  write_backlog();
+}
+
 void router::close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
   changed_.notify_all();
-  while (const auto rest = backlog_.pop()) write_to_stdio(rest->which, rest->text);
+  write_backlog();
   waiting_ = false;
 }
 

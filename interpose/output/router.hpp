@@ -38,10 +38,15 @@ class router {
   // Blocks until text is waiting. Returns false once closed.
   bool wait();
 
+  // The reader may never come back: what it has not taken goes to the files.
+  void write_waiting_text();
+
   // The reader is gone for good: what is waiting and what follows go to the files.
   void close();
 
  private:
+  void write_backlog();
+
   std::mutex mutex_;
   std::condition_variable changed_;
   backlog backlog_;

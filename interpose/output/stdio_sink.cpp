@@ -14,6 +14,8 @@
 namespace devprint {
 namespace {
 
+std::atomic<bool> is_interrupted = false;
+
 // stdio's lock keeps device text out of the middle of a host call. But the host may hold it while
 // it waits for a kernel that is waiting for us, so we do without it if it stays taken for no
 // reason.
@@ -38,7 +40,7 @@ class stream_lock {
     std::optional<clock::time_point> deadline;
     for (int tries = 1; ftrylockfile(file) != 0; ++tries) {
       if (tries % tries_between_naps != 0) continue;
-      if (gave_up) return false;
+      if (gave_up || is_interrupted) return false;
       // A full pipe is a reason: the holder is blocked in write().
       if (!deadline || !is_writable(fileno_unlocked(file), 0)) deadline = clock::now() + patience;
       if (clock::now() > *deadline) gave_up = true;
@@ -79,7 +81,9 @@ void write_to_stdio(stream which, std::string_view text) {
 }
 
 void flush_host_output() {
-  if (__fpending(stdout) != 0) fflush(stdout);
+  if (__fpending(stdout) != 0 && !is_interrupted) fflush(stdout);
 }
+
+void set_stdio_interrupted(bool interrupted) { is_interrupted = interrupted; }
 
 }  // namespace devprint

@@ -19,4 +19,8 @@ void write_to_stdio(stream which, std::string_view text);
 // Writes what the host has buffered for stdout.
 void flush_host_output();
 
+// While a signal handler waits for our text, its thread may hold a stream's lock. Then nothing
+// waits for that lock, and flush_host_output() does nothing.
+void set_stdio_interrupted(bool interrupted);
+
 }  // namespace devprint

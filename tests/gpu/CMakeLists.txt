@@ -41,6 +41,7 @@ gpu_file(lz4.fatbin programs/module.cu -fatbin ${both} -Xfatbin=-compress-all -c
 gpu_file(zstd.fatbin programs/module.cu -fatbin ${both} -Xfatbin=-compress-all)
 gpu_file(silent.fatbin programs/module.cu -fatbin ${both} -Xfatbin=-compress-all -DSILENT)
 include(harmless.cmake)
+include(dying.cmake)
 add_custom_target(gpu_files ALL DEPENDS ${files})
 
 # Linked against the stand-in driver; a real libcuda.so.1 takes its place on a GPU machine.

@@ -119,7 +119,7 @@ def test_output_to_the_file_that_is_stdout(pocl7, tmp_path):
     assert (tmp_path / "log").read_text() == "T0\nT1\ndone"
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_held_text_survives_a_request_to_end(pocl7, tmp_path, number):
     cl = Runtime(pocl7.name, tmp_path)
     hang = "barrier(CLK_LOCAL_MEM_FENCE); while (((volatile __global char*)data)[0]) {}"
@@ -137,3 +137,17 @@ def test_held_text_survives_a_request_to_end(pocl7, tmp_path, number):
             finally:
                 process.kill()
         assert process.returncode == -number
+
+
+def test_exit_from_a_handler_that_interrupts_a_write(pocl7):
+    script = """
+import signal
+libc = CDLL(None)
+libc.signal(signal.SIGPIPE, libc.exit)
+launch()
+libc.__cxa_atexit(cl.clFinish, queue, None)
+reader, writer = os.pipe(); os.dup2(writer, 1); os.close(reader)
+launch()
+"""
+    result = run(RUN, sys.executable, "-c", PRELUDE + script, env=pocl7.env, timeout=20)
+    assert (result.returncode, result.stdout) == (signal.SIGPIPE, "T0\nT1\n")

@@ -163,6 +163,17 @@ def test_text_survives_a_fault_in_the_kernel(pocl7):
     assert result.stdout == "\n".join([*PAIRS, "[0[1[2[3"])
 
 
+def test_text_survives_faults_on_many_threads(pocl7):
+    fault = "*(volatile __global int*)(size_t)(data[7] + 8) = 1;"
+    steps = [*pocl7.kernel(f'printf("last words\\n"); {fault}'), "launch", 64, 1, "finish"]
+    for _ in range(10):
+        result = pocl7.run(*steps)
+        assert (result.returncode, set(result.stdout.splitlines())) == (
+            -signal.SIGSEGV,
+            {"last words"},
+        )
+
+
 def test_exit_does_not_wait_for_a_hung_kernel(pocl7):
     hang = "while (((volatile __global char*)data)[0]) {}"
     steps = [*pocl7.kernel(f'printf("waiting"); {hang}'), "launch", 1, 1, "sleep", 1500]

@@ -92,6 +92,7 @@ object* configure(object* /*module*/, object* arguments) {
   // The pipeline may be blocked on a pipe that a Python thread reads.
   void* const thread = py().PyEval_SaveThread();
   try {
+    const thread_state_scope scope(thread_state::inside);
     const auto next_word = [&] {
       const std::string_view word = packed.substr(0, packed.find('\0'));
       packed.remove_prefix(std::min(word.size() + 1, packed.size()));
@@ -118,12 +119,13 @@ object* report(object* /*module*/, object* /*arguments*/) {
 }
 
 object* confirm(object* /*module*/, object* /*arguments*/) {
-  process_local<router>().confirm();
+  guarded([] { process_local<router>().confirm(); });
   return py().Py_BuildValue("");
 }
 
 object* progress(object* /*module*/, object* /*arguments*/) {
-  const router::totals bytes = process_local<router>().progress();
+  router::totals bytes;
+  guarded([&] { bytes = process_local<router>().progress(); });
   return py().Py_BuildValue("kk", bytes.queued, bytes.confirmed);
 }
 
