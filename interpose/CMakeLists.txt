@@ -35,6 +35,7 @@ target_include_directories(devprint_output PUBLIC .)
 target_link_libraries(devprint_output PUBLIC devprint_formatter Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(messages)
+add_subdirectory(support)
 
 add_library(devprint_tap STATIC hooks/imports.cpp hooks/tap.cpp)
 target_link_libraries(devprint_tap PUBLIC devprint_messages ${CMAKE_DL_LIBS})

@@ -19,15 +19,17 @@ function(devprint_unit_tests name library)
   catch_discover_tests(${name} PROPERTIES TIMEOUT 120)
 endfunction()
 
-devprint_unit_tests(core_tests devprint_tap
+devprint_unit_tests(core_tests "devprint_tap;devprint_support"
   formatter/printf_test.cpp output/assembler_test.cpp output/backlog_test.cpp
-  output/notice_test.cpp output/postponed_signal_test.cpp output/stdio_sink_test.cpp)
+  output/file_cache_test.cpp output/notice_test.cpp output/postponed_signal_test.cpp
+  output/stdio_sink_test.cpp)
 add_subdirectory(e2e)
 add_subdirectory(fuzz)
 add_subdirectory(options)
 foreach(backend IN LISTS DEVPRINT_BACKENDS)
   add_subdirectory(${backend})
 endforeach()
+add_subdirectory(differential)
 add_subdirectory(cli)
 
 add_subdirectory(library)
@@ -39,4 +41,7 @@ foreach(script IN LISTS scripts)
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${script} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
     "DEVPRINT_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/.deps/python")
+  if(script MATCHES "^differential/")  # they time kernels, and fill the GPU's memory
+    set_tests_properties(${script} PROPERTIES RUN_SERIAL ON)
+  endif()
 endforeach()

@@ -1,6 +1,6 @@
-# One writer for each family of machine code, and its PTX. A caller may have only 24 registers.
+# One writer for each family of machine code. A caller may have only 24 registers.
 set(writer "${CMAKE_CURRENT_BINARY_DIR}/writer.fatbin")
-set(writer_code -gencode arch=compute_75,code=compute_75)
+set(writer_code "")
 foreach(architecture 75 80 90 100 120)
   list(APPEND writer_code -gencode arch=compute_${architecture},code=sm_${architecture})
 endforeach()
@@ -13,6 +13,7 @@ add_library(devprint_cuda STATIC
   graft/elf_file.cpp
   graft/fatbin.cpp
   graft/graft.cpp
+  graft/machine_code.cpp
   graft/ptx.cpp
   graft/writer.cpp
   ring/batch_renderer.cpp
@@ -25,7 +26,8 @@ add_library(devprint_cuda STATIC
   launch_ledger.cpp
   loading.cpp
   module_registry.cpp
+  ptx_compiler.cpp
   session.cpp
   streams.cpp)
-target_include_directories(devprint_cuda SYSTEM PUBLIC "${DEVPRINT_CUDA_INCLUDE_DIR}")
-target_link_libraries(devprint_cuda PUBLIC devprint_tap PkgConfig::MODULE_FORMATS)
+target_include_directories(devprint_cuda SYSTEM PUBLIC "${DEVPRINT_CUDA_INCLUDE_DIR}" ${XXHASH_INCLUDE_DIRS})
+target_link_libraries(devprint_cuda PUBLIC devprint_tap devprint_support PkgConfig::MODULE_FORMATS)

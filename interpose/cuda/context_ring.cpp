@@ -1,8 +1,10 @@
 #include "cuda/context_ring.hpp"
 
+#include <array>
 #include <bit>
 #include <stdexcept>
-#include <string>
+
+#include "cuda/graft/writer_state.hpp"
 
 namespace devprint::cuda {
 
@@ -12,17 +14,22 @@ context_ring::context_ring(CUcontext context, uint64_t source)
   try {
     // A stream of our own waits for none of the program's kernels and joins none of its captures.
     check(driver().create_stream(&stream_, CU_STREAM_NON_BLOCKING), "create a stream");
-    check(driver().allocate(&state_, sizeof state), "allocate device memory");
+    check(driver().allocate(&state_, sizeof(writer_state)), "allocate device memory");
     check(driver().pin(state.host, sizeof(wire::ring), CU_MEMHOSTREGISTER_DEVICEMAP), "pin 16 MiB");
     is_pinned_ = true;
     CUdeviceptr mapped = 0;
     check(driver().device_address(&mapped, state.host, 0), "map pinned memory");
     state.host = std::bit_cast<wire::ring*>(mapped);
+    // Small copies go with the stream's commands. A large one could queue behind the program's.
+    constexpr std::array<char, offsetof(stack_locker, kept)> no_queue{};
+    for (size_t index = 0; index < writer_state::locker_count; ++index) {
+      start_upload(state_ + offsetof(writer_state, lockers) + index * sizeof(stack_locker),
+                   no_queue.data(), no_queue.size());
+    }
     upload(state_, &state, sizeof state);
-  } catch (const std::runtime_error& error) {
-    // The next launch will try again.
+  } catch (const std::runtime_error&) {
     give_back();
-    throw std::runtime_error(std::string(error.what()) + "; this launch's output is lost");
+    throw;
   }
 }
 
@@ -40,8 +47,12 @@ void context_ring::give_back() const {
   if (stream_ != nullptr) driver().destroy_stream(stream_);
 }
 
-void context_ring::upload(CUdeviceptr to, const void* from, size_t size) const {
+void context_ring::start_upload(CUdeviceptr to, const void* from, size_t size) const {
   check(driver().copy_to_device(to, from, size, stream_), "set up device output");
+}
+
+void context_ring::upload(CUdeviceptr to, const void* from, size_t size) const {
+  start_upload(to, from, size);
   check(driver().wait_for_stream(stream_), "set up device output");
 }
 

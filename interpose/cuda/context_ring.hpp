@@ -36,6 +36,7 @@ class context_ring {
   void set_filters(const options& chosen) const;
 
  private:
+  void start_upload(CUdeviceptr to, const void* from, size_t size) const;
   void upload(CUdeviceptr to, const void* from, size_t size) const;
 
   CUcontext context_;

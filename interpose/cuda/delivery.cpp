@@ -41,7 +41,7 @@ class context_event {
 };
 
 void report_dropped(const ring_reader& ring) {
-  if (ring.dropped() != 0) notice("about {} printf calls were dropped", ring.dropped());
+  if (ring.dropped() != 0) notice_loss("about {} printf calls were dropped", ring.dropped());
 }
 
 }  // namespace
@@ -58,6 +58,7 @@ void delivery::add_ring(ring_pointer ring) {
   auto longer = std::make_shared<ring_list>(*rings_);
   longer->push_back(std::move(ring));
   rings_ = longer;
+  has_rings_ = true;
 }
 
 delivery::ring_pointer delivery::ring_of(CUcontext context) const {
@@ -74,6 +75,7 @@ void delivery::remove_ring(CUcontext context) {
     auto shorter = std::make_shared<ring_list>(*rings_);
     std::erase(*shorter, ring);
     rings_ = shorter;
+    has_rings_ = !shorter->empty();
     ledger_.forget_context(context);
   }
   deliver_all(*ring, launch_state::finished);
@@ -110,10 +112,11 @@ void delivery::deliver_finished(const context_ring& ring) {
   // Only what is proved before catching up counts: a launch proved later may have text to come.
   std::unique_lock lock(mutex_);
   const launch_ledger::ticket known = ledger_.now();
-  if (!ledger_.has_finished(context)) return;
-  const bool all_finished = !ledger_.has_unfinished(context);
+  const bool some_finished = ledger_.has_finished(context);
+  const bool all_finished = some_finished && !ledger_.has_unfinished(context);
   lock.unlock();
   drain_.catch_up(ring.reader(), all_finished ? writers::finished : writers::running);
+  if (!some_finished) return;
 
   if (output_.holds_lines()) {
     lock.lock();
@@ -159,7 +162,13 @@ void delivery::deliver_after_fault() {
 
 void delivery::deliver_before_assert() {
   deliver_arrived();
-  output_.settle([](const block_id&) { return launch_state::faulted; });
+  const auto all = rings();
+  output_.settle([&](const block_id& block) {
+    const auto is_its = [&](const ring_pointer& ring) {
+      return ring->reader()->source() == block.source;
+    };
+    return std::ranges::any_of(*all, is_its) ? launch_state::faulted : launch_state::running;
+  });
 }
 
 bool delivery::has_undelivered_text() {
@@ -218,7 +227,6 @@ void delivery::follow_options() {
 }
 
 std::vector<CUcontext> delivery::finish_for_exit() {
-  if (drain::is_working_on_this_thread() || output_.is_busy_on_this_thread()) return {};
   std::vector<CUcontext> idle;
   const auto all = rings();
   for (const ring_pointer& ring : *all) {
@@ -228,7 +236,8 @@ std::vector<CUcontext> delivery::finish_for_exit() {
     // The driver may yet wait for that kernel, which must not be left waiting for us.
     if (!finished) drain_.inspect([&] { reader.close(); });
     deliver_all(*ring, finished ? launch_state::finished : launch_state::faulted);
-    if (!finished) notice("a kernel was still running at exit; what it prints from now on is lost");
+    if (!finished)
+      notice_loss_text("a kernel was still running at exit; what it prints from now on is lost");
     report_dropped(reader);
     if (finished) idle.push_back(ring->context());
   }

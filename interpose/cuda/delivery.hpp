@@ -20,7 +20,7 @@ class delivery {
 
   void add_ring(ring_pointer ring);
   [[nodiscard]] ring_pointer ring_of(CUcontext context) const;
-  [[nodiscard]] bool has_rings() const { return !rings()->empty(); }
+  [[nodiscard]] bool has_rings() const { return has_rings_.load(std::memory_order_acquire); }
 
   // Delivers the rest of a destroyed context's text.
   void remove_ring(CUcontext context);
@@ -34,7 +34,9 @@ class delivery {
 
   launch_ledger::ticket begin_launch(const stream_id& stream, std::optional<uint32_t> shape);
 
-  // Writes all the text of the launches that the ledger shows to be finished.
+  // Writes the lines that have arrived in any ring, and also the open lines of the launches that
+  // the ledger shows to be finished. So a wrong entry in the ledger can delay a fragment but not a
+  // line.
   void deliver_finished();
 
   // Calls prove(launch_ledger&). Returns true if that leaves no launch and no text outstanding,
@@ -84,6 +86,7 @@ class delivery {
   drain drain_;
   mutable std::mutex mutex_;
   launch_ledger ledger_;
+  std::atomic<bool> has_rings_ = false;
   std::atomic<const options*> uploaded_options_ = &current_options();
   std::shared_ptr<const ring_list> rings_ =
       std::make_shared<ring_list>();  // replaced, never changed

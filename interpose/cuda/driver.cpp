@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <stdexcept>
 
+#include "hooks/imports.hpp"
 #include "hooks/real_dlsym.hpp"
 
 namespace devprint::cuda {
@@ -45,6 +47,8 @@ bool is_fault(CUresult result) {
     case CUDA_ERROR_INVALID_ADDRESS_SPACE:
     case CUDA_ERROR_INVALID_PC:
     case CUDA_ERROR_LAUNCH_FAILED:
+    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+    case CUDA_ERROR_EXTERNAL_DEVICE:
     case CUDA_ERROR_TENSOR_MEMORY_LEAK: return true;
     default: return false;
   }
@@ -55,6 +59,31 @@ CUcontext current_context() {
   driver().current_context(&context);
   return context;
 }
+
+stream_place place_of(CUstream stream) {
+  CUcontext context = nullptr;
+  CUgreenCtx green = nullptr;
+  if (stream == CU_STREAM_LEGACY && current_context() == nullptr) return {};
+  const CUresult result = driver().stream_contexts != nullptr
+                              ? driver().stream_contexts(stream, &context, &green)
+                              : driver().stream_context(stream, &context);
+  return result == CUDA_SUCCESS ? stream_place{context, green} : stream_place{};
+}
+
+bool is_pool_memory(CUdeviceptr memory) {
+  CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
+  CUmemoryPool pool = nullptr;
+  void* answer = static_cast<void*>(&pool);
+  return driver().pointer_attributes(1, &wanted, &answer, memory) != CUDA_SUCCESS ||
+         pool != nullptr;
+}
+
+bool is_switched_on(const char* variable) {
+  const char* const value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
+  return value != nullptr && std::strtol(value, nullptr, 10) != 0;
+}
+
+bool is_under_sanitizer() { return !libraries_named("libsanitizer-collection").empty(); }
 
 unsigned architecture_of(CUdevice device) {
   int major = 0;

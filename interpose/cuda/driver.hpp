@@ -49,14 +49,18 @@ struct driver_api {
   DEVPRINT_DRIVER(record_event, cuEventRecord);
   DEVPRINT_DRIVER(query_event, cuEventQuery);
   DEVPRINT_DRIVER(load_module, cuModuleLoadDataEx);
+  DEVPRINT_DRIVER(pointer_attributes, cuPointerGetAttributes);
+  DEVPRINT_DRIVER(create_link, cuLinkCreate);
+  DEVPRINT_DRIVER(add_to_link, cuLinkAddData);
+  DEVPRINT_DRIVER(complete_link, cuLinkComplete);
+  DEVPRINT_DRIVER(destroy_link, cuLinkDestroy);
   // Since CUDA 12.0.
   DEVPRINT_DRIVER(load_library, cuLibraryLoadData);
   DEVPRINT_DRIVER(unload_library, cuLibraryUnload);
   DEVPRINT_DRIVER(library_global, cuLibraryGetGlobal);
-  DEVPRINT_DRIVER(library_kernel, cuLibraryGetKernel);
-  DEVPRINT_DRIVER(kernel_attribute, cuKernelGetAttribute);
   // Since CUDA 12.4 and 12.5.
   DEVPRINT_DRIVER(kernel_count, cuLibraryGetKernelCount);
+  DEVPRINT_DRIVER(stream_contexts, cuStreamGetCtx_v2);
   DEVPRINT_DRIVER(record_context_event, cuCtxRecordEvent);
 };
 
@@ -75,6 +79,24 @@ bool is_fault(CUresult result);
 
 // Null if there is none.
 CUcontext current_context();
+
+// A green context shares the modules and the memory of its device's primary one, and so its ring.
+struct stream_place {
+  CUcontext context = nullptr;  // never a green one; null if the driver does not say
+  const void* green = nullptr;
+};
+stream_place place_of(CUstream stream);
+
+// The current context, or the primary one behind it.
+inline CUcontext current_owner() { return place_of(CU_STREAM_LEGACY).context; }
+
+// Whether the memory is a pool's, which cuMemFree gives back without waiting.
+bool is_pool_memory(CUdeviceptr memory);
+
+// For the driver's variables that take 0 or 1.
+bool is_switched_on(const char* variable);
+
+bool is_under_sanitizer();
 
 // 90 for sm_90.
 unsigned architecture_of(CUdevice device);

@@ -1,7 +1,7 @@
 // What each hook in hooks.def does around the driver's function. These only sort out arguments.
 #pragma once
 
-#include <tuple>
+#include <algorithm>
 #include <type_traits>
 #include <vector>
 
@@ -77,7 +77,7 @@ CUresult unload(Real real, Handle handle) {
   module_registry::pointer image_owner;
   guarded([&] { image_owner = current_session().modules().remove(handle); });
   const CUresult result = real(handle);
-  if (image_owner != nullptr) guarded([] { current_session().output().deliver_arrived(); });
+  guarded([] { current_session().output().deliver_arrived(); });
   return result;
 }
 
@@ -153,29 +153,6 @@ CUresult launch_graph(Real real, CUgraphExec graph, CUstream stream) {
   return launch.end(real(graph, stream));
 }
 
-template <class Params>
-void prepare_kernel_node(const Params& node) {
-  if constexpr (std::is_same_v<Params, CUgraphNodeParams>) {
-    if (node.type == CU_GRAPH_NODE_TYPE_KERNEL) prepare_kernel_node(node.kernel);
-  } else if constexpr (std::is_same_v<Params, CUDA_KERNEL_NODE_PARAMS_v1>) {
-    prepare_node(node.func, nullptr);
-  } else {
-    // The context counts only for a kernel that is not already a function.
-    const bool is_function = node.func != nullptr;
-    prepare_node(is_function ? static_cast<void*>(node.func) : node.kern,
-                 is_function ? nullptr : node.ctx);
-  }
-}
-
-// The node's parameters are the last argument.
-template <class Real, class... Args>
-CUresult set_graph_node(Real real, Args... args) {
-  const CUresult result = real(args...);
-  if (result == CUDA_SUCCESS)
-    prepare_kernel_node(*std::get<sizeof...(Args) - 1>(std::tie(args...)));
-  return result;
-}
-
 template <class Real, class... Flags>
 CUresult record_event(Real real, CUevent event, CUstream stream, Flags... flags) {
   note_event_record(event, stream_of(real, stream));
@@ -207,11 +184,15 @@ CUresult finish_context(Real real, Context... context) {
   return wait.context_done(real(context...), argument_of_type<CUcontext>(context...));
 }
 
-// Freeing waits for the whole context.
+// Freeing waits for the whole context, unless the memory is a pool's.
 template <class Real, class Pointer>
 CUresult free_memory(Real real, Pointer pointer) {
   if (pointer == Pointer{}) return real(pointer);
   wait_watch wait(real.symbol);
+  if constexpr (std::is_same_v<Pointer, CUdeviceptr>) {
+    if (wait.follows_launches() && is_pool_memory(pointer))
+      return wait.something_done(real(pointer));
+  }
   return wait.context_done(real(pointer), nullptr);
 }
 
@@ -251,20 +232,36 @@ CUresult destroy_context(Real real, CUcontext context) {
 
 template <class Real>
 CUresult reset_device(Real real, CUdevice device) {
-  return end_context(real, device, current_session().primary_context(device));
+  CUcontext context = nullptr;
+  guarded([&] { context = current_session().primary_context(device); });
+  return end_context(real, device, context);
 }
 
-// Only the last release destroys the context, and there is no asking beforehand which that is.
-template <class Real>
-CUresult release_device(Real real, CUdevice device) {
-  CUcontext context = current_session().primary_context(device);
-  const CUresult result = real(device);
-  unsigned flags = 0;
-  int active = 1;
-  if (context != nullptr) driver().primary_state(device, &flags, &active);
-  if (active == 0) guarded([&] { current_session().forget_context(context); });
+// Only the last release destroys a context, and there is no asking beforehand which that is. A
+// green context holds its primary one too.
+template <class Real, class Holder>
+CUresult release_primary(Real real, Holder holder) {
+  const CUresult result = real(holder);
+  guarded([] { current_session().forget_released_contexts(); });
   after_wait(real.symbol);
   return result;
+}
+
+// Likewise. The context is current, unless this has destroyed it.
+template <class Real>
+CUresult detach_context(Real real, CUcontext context) {
+  const CUresult result = real(context);
+  if (result == CUDA_SUCCESS && current_context() != context)
+    guarded([&] { current_session().forget_context(context); });
+  after_wait(real.symbol);
+  return result;
+}
+
+template <class Real>
+CUresult set_limit(Real real, CUlimit which, size_t value) {
+  if (which == CU_LIMIT_STACK_SIZE)
+    guarded([&] { value = std::max(value, current_session().least_stack()); });
+  return wait_watch(real.symbol).something_done(real(which, value));
 }
 
 }  // namespace devprint::cuda

@@ -1,6 +1,7 @@
 // The CUDA backend's hooks and its tap.
 #include <cudaTypedefs.h>
 
+#include "cuda/graph_handlers.hpp"
 #include "cuda/handlers.hpp"
 #include "hooks/backend.hpp"
 #include "hooks/real_dlsym.hpp"
@@ -12,6 +13,12 @@ namespace {
 // cudaTypedefs.h has dropped these older signatures.
 using PFN_cuGetProcAddress_v11030 = CUresult (*)(const char*, void**, int, cuuint64_t);
 using PFN_cuEventElapsedTime_v2000 = decltype(&cuEventElapsedTime);
+
+// These are newer than the oldest cuda.h that devprint builds with.
+using launch_host_function_v2 = CUresult (*)(CUstream, CUhostFn, void*, unsigned);
+using copy_with_attributes = CUresult (*)(CUdeviceptr, CUdeviceptr, size_t, CUmemcpyAttributes*,
+                                          CUstream);
+using copy_3d_with_attributes = CUresult (*)(CUDA_MEMCPY3D_BATCH_OP*, unsigned long long, CUstream);
 
 #define DEVPRINT_HOOK DEVPRINT_HOOK_ROW
 constexpr hook table[] = {

@@ -117,9 +117,9 @@ void launch_ledger::context_finished(CUcontext context, ticket before) {
   for (launch& each : launches_) {
     if (each.context == context && each.submitted <= before) prove(each);
   }
-  // Its streams may have waited for events of other contexts.
+  // Its streams may have waited for events of other contexts. A green one has only its streams.
   for (const stream_state& each : streams_) {
-    if (each.id.context == context) finish(each.after, before);
+    if (each.id.context == context || each.id.green == context) finish(each.after, before);
   }
 }
 

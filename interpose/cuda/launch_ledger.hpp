@@ -21,6 +21,7 @@ struct stream_id {
   CUcontext context = nullptr;
   const void* handle = nullptr;
   sort kind = sort::legacy;
+  const void* green = nullptr;  // the green context within `context` that it belongs to
 
   bool operator==(const stream_id&) const = default;
 };

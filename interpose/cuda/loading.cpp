@@ -3,13 +3,13 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <climits>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <numeric>
 
 #include "cuda/graft/bytes.hpp"
+#include "cuda/ptx_compiler.hpp"
 #include "cuda/session.hpp"
 #include "output/notice.hpp"
 #include "output/python/bridge.hpp"
@@ -34,53 +34,19 @@ std::vector<CUdevice> devices_for(const load_request& request) {
   return devices;
 }
 
-// Asks the driver how many registers the kernels get as shipped. That costs a second compilation,
-// which the driver caches, so it starts only when a count is wanted. It needs no context.
-class stock_compilation {
- public:
-  stock_compilation(const load_request& request, const void* image,
-                    std::span<const CUdevice> devices)
-      : request_(request), image_(image), devices_(devices) {}
-  stock_compilation(const stock_compilation&) = delete;
-  stock_compilation& operator=(const stock_compilation&) = delete;
-  ~stock_compilation() {
-    if (library_ != nullptr) driver().unload_library(library_);
-  }
-
-  int registers(const std::string& name) {
-    if (driver().load_library == nullptr)
-      throw refusal("grafting PTX needs a driver for CUDA 12 or later");
-    if (library_ == nullptr) load();
-    CUkernel kernel = nullptr;
-    require(driver().library_kernel(&kernel, library_, name.c_str()));
-    int fewest = INT_MAX;
-    for (const CUdevice device : devices_) {
-      int count = 0;
-      require(driver().kernel_attribute(&count, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel, device));
-      fewest = std::min(fewest, count);
+// A delayed trap happens at another address, which these would show: a debugger, compute-sanitizer
+// and a core dump.
+bool reports_place_of_trap() {
+  static const bool reports = [] {
+    std::ifstream status("/proc/self/status");
+    for (std::string line; std::getline(status, line);) {
+      if (line.starts_with("TracerPid:") && line != "TracerPid:\t0") return true;
     }
-    return fewest;
-  }
-
- private:
-  static void require(CUresult result) {
-    if (result != CUDA_SUCCESS)
-      throw refusal(fmt::format("its PTX does not compile ({})", name_of(result)));
-  }
-
-  void load() {
-    // The driver writes results into the values, so it gets a copy.
-    values_.assign(request_.jit_values, request_.jit_values + request_.jit_options.size());
-    require(driver().load_library(&library_, image_, request_.jit_options.data(), values_.data(),
-                                  static_cast<unsigned>(values_.size()), nullptr, nullptr, 0));
-  }
-
-  const load_request& request_;
-  const void* image_;
-  std::span<const CUdevice> devices_;
-  std::vector<void*> values_;
-  CUlibrary library_ = nullptr;
-};
+    return is_under_sanitizer() || is_switched_on("CUDA_ENABLE_COREDUMP_ON_EXCEPTION") ||
+           is_switched_on("CUDA_DEVICE_WAITS_ON_EXCEPTION");
+  }();
+  return reports;
+}
 
 // Empty if it cannot be read, which the driver will then report.
 std::string read_module(const char* path) {
@@ -99,15 +65,18 @@ graft_result graft(const load_request& request) try {
   const std::vector<CUdevice> devices = devices_for(request);
   if (devices.empty() || (request.image == nullptr && request.path == nullptr)) return {};
   const std::string file = request.path != nullptr ? read_module(request.path) : std::string();
-  stock_compilation stock(request, request.path != nullptr ? file.c_str() : request.image, devices);
-
-  const char* force_ptx = std::getenv("CUDA_FORCE_PTX_JIT");  // NOLINT(concurrency-mt-unsafe)
-  graft_target target{
-      .architectures = {},
-      .mode = current_options().graft,
-      .prefers_ptx = force_ptx != nullptr && std::string_view(force_ptx) == "1",
-      .stock_registers = [&](const std::string& kernel) { return stock.registers(kernel); }};
-  std::ranges::transform(devices, std::back_inserter(target.architectures), architecture_of);
+  const ptx_compiler compiler(request.jit_options, request.jit_values, devices);
+  graft_target target{.architectures = {},
+                      .mode = current_options().graft,
+                      .prefers_ptx = is_switched_on("CUDA_FORCE_PTX_JIT"),
+                      .delays_traps = !reports_place_of_trap(),
+                      .ptx = {std::bind_front(&ptx_compiler::compile, &compiler),
+                              std::bind_front(&ptx_compiler::link, &compiler)}};
+  for (const CUdevice device : devices) {
+    const unsigned architecture = architecture_of(device);
+    if (std::ranges::count(target.architectures, architecture) == 0)
+      target.architectures.push_back(architecture);
+  }
   return request.path != nullptr ? graft_module(std::string_view(file), target)
                                  : graft_module(request.image, target);
 } catch (const refusal& reason) {
@@ -116,8 +85,8 @@ graft_result graft(const load_request& request) try {
   return {outcome::refused, "there was too little memory to graft it", {}};
 }
 
-// A library is compiled on first use, too late to go back. Counting its kernels compiles it now,
-// and finds none if that fails.
+// A library is read on first use, too late to go back. Counting its kernels reads it now, and finds
+// none if that fails.
 CUresult load_grafted(const load_request& request, const void* image) {
   const CUresult result = request.load_instead(image);
   if (result != CUDA_SUCCESS || request.library == nullptr || driver().kernel_count == nullptr)
@@ -163,14 +132,17 @@ CUresult load(const load_request& request) {
     const CUresult result = request.load_original();
     if (result != CUDA_SUCCESS) return result;
   }
-  guarded([&] { count_module(request, loaded.graft); });
+  guarded([&] {
+    count_module(request, loaded.graft);
+    current_session().output().deliver_arrived();  // loading waits for the context's kernels
+  });
   if (loaded.graft.what == outcome::silent) return CUDA_SUCCESS;
 
   if (request.library != nullptr) {
     loaded.library = *request.library;
   } else {
     loaded.module = *request.module;
-    loaded.owner = current_context();
+    loaded.owner = current_owner();
   }
   guarded([&] { current_session().add_module(std::move(loaded)); });
   // Some runtimes load on Python's thread and launch on their own.

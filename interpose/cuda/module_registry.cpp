@@ -16,8 +16,9 @@ void module_registry::derive(const void* child, const void* parent) {
   const std::lock_guard lock(mutex_);
   if (const auto found = handles_.find(parent); found != handles_.end()) {
     handles_.insert_or_assign(child, pointer(found->second));
-  } else {
-    handles_.erase(child);  // the driver reuses the handles of a destroyed context
+  } else if (const auto old = handles_.find(child);
+             old != handles_.end() && old->second->handle() != child) {
+    handles_.erase(old);  // the driver reuses the handles of a destroyed context
   }
 }
 

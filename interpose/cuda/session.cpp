@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "cuda/graft/writer.hpp"
-#include "hooks/imports.hpp"
+#include "cuda/graft/writer_state.hpp"
+#include "output/exit_guard.hpp"
 #include "output/notice.hpp"
 
 namespace devprint::cuda {
@@ -13,17 +14,30 @@ namespace {
 // With a ring beside it, this keeps a context within 64 MiB of pinned memory.
 constexpr size_t larger_fifo = 46 << 20;
 
-void enlarge_fifo() {
+// Ample if the driver does not say.
+size_t limit_of(CUlimit which) {
+  size_t size = SIZE_MAX;
+  driver().get_limit(&size, which);
+  return size;
+}
+
+// 0 if the code for this device has no such global, or else the launch will report a fault.
+CUdeviceptr find_global(const printing_module& loaded, const char* symbol) {
+  CUdeviceptr global = 0;
   size_t size = 0;
-  if (driver().get_limit(&size, CU_LIMIT_PRINTF_FIFO_SIZE) == CUDA_SUCCESS && size < larger_fifo) {
-    driver().set_limit(CU_LIMIT_PRINTF_FIFO_SIZE, larger_fifo);
-  }
+  const CUresult found = loaded.library != nullptr
+                             ? driver().library_global(&global, &size, loaded.library, symbol)
+                             : driver().module_global(&global, &size, loaded.module, symbol);
+  if (found == CUDA_ERROR_NOT_FOUND || is_fault(found)) return 0;
+  check(found, "set up device output");
+  return global;
 }
 
 }  // namespace
 
 void session::add_module(printing_module loaded) {
   if (loaded.owner != nullptr) note_if_primary(loaded.owner);
+  if (!loaded.is_grafted()) has_ungrafted_module_ = true;
   modules_.add(std::move(loaded));
 }
 
@@ -33,26 +47,32 @@ void session::prepare(const printing_module& loaded, CUcontext context) {
   if (modules_.is_ready(loaded, context)) return;
   const setup_scope scope(context);
   note_if_primary(context);
-  bind(loaded, headers_state, context);
-  if (loaded.is_grafted()) {
-    bind(loaded, writer_state, context);
-  } else {
-    enlarge_fifo();
+  // The driver allows this only before a context's first kernel that can print.
+  if (has_ungrafted_module_ && limit_of(CU_LIMIT_PRINTF_FIFO_SIZE) < larger_fifo)
+    driver().set_limit(CU_LIMIT_PRINTF_FIFO_SIZE, larger_fifo);
+
+  CUdeviceptr headers = 0;
+  std::string obstacle = loaded.graft.reason;
+  if (loaded.is_grafted() && limit_of(CU_LIMIT_STACK_SIZE) < writer_stack_bytes)
+    obstacle = fmt::format("its context has under {} bytes of stack", writer_stack_bytes);
+  try {
+    headers = find_global(loaded, headers_global);
+    bind(headers, context);
+    if (obstacle.empty()) bind(find_global(loaded, writer_global), context);
+  } catch (const std::runtime_error& error) {
+    // The headers have nothing to fall back on, so the next launch tries again.
+    if (headers != 0) return notice_loss("{}; this launch's output is lost", error.what());
+    obstacle = fmt::format("devprint {}", error.what());
+  }
+  if (!obstacle.empty()) {
     const std::lock_guard reason_lock(mutex_);
-    weakened_because_ = loaded.graft.reason;
+    weakened_because_ = obstacle;
   }
   modules_.set_ready(loaded, context);
 }
 
-void session::bind(const printing_module& loaded, const char* symbol, CUcontext context) {
-  CUdeviceptr global = 0;
-  size_t size = 0;
-  const CUresult found = loaded.library != nullptr
-                             ? driver().library_global(&global, &size, loaded.library, symbol)
-                             : driver().module_global(&global, &size, loaded.module, symbol);
-  // The code for this device has no such writer, or else the launch will report the fault.
-  if (found == CUDA_ERROR_NOT_FOUND || is_fault(found)) return;
-  check(found, "set up device output");
+void session::bind(CUdeviceptr global, CUcontext context) {
+  if (global == 0) return;
   auto ring = delivery_.ring_of(context);
   if (ring == nullptr) {
     CUdevice device = origin_run::unknown;
@@ -61,6 +81,10 @@ void session::bind(const printing_module& loaded, const char* symbol, CUcontext 
     delivery_.add_ring(ring);
   }
   ring->bind(global);
+}
+
+size_t session::least_stack() {
+  return delivery_.ring_of(current_owner()) != nullptr ? writer_stack_bytes : 0;
 }
 
 // `context` is current. The calls that destroy a primary context name only its device.
@@ -86,6 +110,18 @@ CUcontext session::primary_context(CUdevice device) {
   return found != primaries_.end() ? found->second : nullptr;
 }
 
+void session::forget_released_contexts() {
+  std::unique_lock lock(mutex_);
+  const auto known = primaries_;
+  lock.unlock();
+  for (const auto& [device, context] : known) {
+    unsigned flags = 0;
+    int active = 1;
+    driver().primary_state(device, &flags, &active);
+    if (active == 0) forget_context(context);
+  }
+}
+
 void session::finish_context(CUcontext context) {
   if (delivery_.outwait(context)) avoid_leak_report(context);
 }
@@ -94,8 +130,7 @@ void session::finish_context(CUcontext context) {
 // gets this, as freeing waits for every kernel and would strand a graph that is replayed later.
 void session::avoid_leak_report(CUcontext context) {
   const auto ring = delivery_.ring_of(context);
-  if (ring == nullptr || libraries_named("libsanitizer-collection").empty() || ring->has_faulted())
-    return;
+  if (ring == nullptr || !is_under_sanitizer() || ring->has_faulted()) return;
   const std::lock_guard lock(setup_mutex_);
   const setup_scope scope(context);
   modules_.set_none_ready(context);
@@ -116,7 +151,7 @@ void session::arm_exit_handler() {
   exit_handler_armed_ = std::atexit([] {
                           session& self = current_session();
                           self.exit_handler_armed_ = false;  // a later handler may launch again
-                          guarded([&] {
+                          guarded_at_exit([&] {
                             for (CUcontext idle : self.delivery_.finish_for_exit())
                               self.avoid_leak_report(idle);
                           });

@@ -21,8 +21,12 @@ class session {
   void add_module(printing_module loaded);
 
   // Before a kernel can run: binds a module's writers to the context's ring, making the ring if
-  // need be, and enlarges the driver's FIFO for a module that is not grafted.
+  // need be, and enlarges the driver's FIFO for modules that are not grafted. A grafted one that
+  // cannot be bound keeps the driver's printf. `context` is not a green one.
   void prepare(const printing_module& loaded, CUcontext context);
+
+  // How low the current context's stack limit may go: the writer must have some to borrow.
+  size_t least_stack();
 
   // Null unless the device's primary context has had a module that prints.
   CUcontext primary_context(CUdevice device);
@@ -32,6 +36,9 @@ class session {
 
   // After the driver has destroyed a context.
   void forget_context(CUcontext context);
+
+  // The same for the primary contexts that have lost their last user.
+  void forget_released_contexts();
 
   // Has finish_for_exit() run at exit. Registering as late as a launch puts it before the exit
   // handlers that tear down the runtime.
@@ -43,7 +50,7 @@ class session {
  private:
   void note_if_primary(CUcontext context);
   void avoid_leak_report(CUcontext context);
-  void bind(const printing_module& loaded, const char* symbol, CUcontext context);
+  void bind(CUdeviceptr global, CUcontext context);
 
   module_registry modules_;
   delivery delivery_{process_local<pipeline>()};
@@ -51,6 +58,7 @@ class session {
   std::mutex mutex_;
   std::unordered_map<CUdevice, CUcontext> primaries_;
   std::string weakened_because_;
+  std::atomic<bool> has_ungrafted_module_ = false;
   std::atomic<bool> exit_handler_armed_ = false;
 };
 

@@ -14,27 +14,29 @@ bool has_launches() {
          !output().with_ledger([](launch_ledger& ledger) { return ledger.empty(); });
 }
 
+bool is_capturing(CUstream stream) {
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  return driver().stream_capture(stream, &capture) != CUDA_SUCCESS ||
+         capture != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 // Nothing for a stream that is capturing: its work is only being recorded.
 std::optional<stream_id> identify(CUstream stream) {
+  using enum stream_id::sort;
+  if (stream != CU_STREAM_LEGACY && is_capturing(stream)) return std::nullopt;
+  const auto [context, green] = place_of(stream);
+  if (context == nullptr) return std::nullopt;
   if (stream == CU_STREAM_LEGACY)
-    return stream_id{current_context(), stream, stream_id::sort::legacy};
-  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-  if (driver().stream_capture(stream, &capture) != CUDA_SUCCESS ||
-      capture != CU_STREAM_CAPTURE_STATUS_NONE)
-    return std::nullopt;
+    return green != nullptr ? stream_id{context, green, non_blocking, green}
+                            : stream_id{context, stream, legacy};
   if (stream == CU_STREAM_PER_THREAD) {
     static thread_local const char this_thread = 0;
-    return stream_id{current_context(), &this_thread, stream_id::sort::blocking};
+    return stream_id{context, &this_thread, green != nullptr ? non_blocking : blocking, green};
   }
-  CUcontext context = nullptr;
   unsigned flags = 0;
-  if (driver().stream_context(stream, &context) != CUDA_SUCCESS ||
-      driver().stream_flags(stream, &flags) != CUDA_SUCCESS) {
-    return std::nullopt;
-  }
-  return stream_id{context, stream,
-                   (flags & CU_STREAM_NON_BLOCKING) != 0 ? stream_id::sort::non_blocking
-                                                         : stream_id::sort::blocking};
+  if (driver().stream_flags(stream, &flags) != CUDA_SUCCESS) return std::nullopt;
+  const bool is_free = (flags & CU_STREAM_NON_BLOCKING) != 0 || green != nullptr;
+  return stream_id{context, stream, is_free ? non_blocking : blocking, green};
 }
 
 // Calls update(ledger, id) unless the stream is capturing.
@@ -56,38 +58,41 @@ launch_watch::launch_watch(CUfunction function, CUstream stream, std::optional<u
     const auto loaded = state.modules().is_in_use() ? state.modules().find(function) : nullptr;
     if (loaded == nullptr) return;
     const auto id = identify(stream);
-    CUcontext context = id ? id->context : current_context();
+    // A captured kernel runs in the context of its stream too.
+    CUcontext context = id ? id->context : place_of(stream).context;
     if (context == nullptr) return;
     state.prepare(*loaded, context);
-    if (id) before_launch();
-    if (id && loaded->is_grafted()) begin(*id, shape);
+    if (id) begin(stream, *id, shape);
   });
 }
 
 launch_watch::launch_watch(CUstream stream) {
   guarded([&] {
     if (!current_session().modules().is_in_use()) return;
-    const auto id = identify(stream);
-    if (id) before_launch();
-    if (id && output().ring_of(id->context) != nullptr) begin(*id, std::nullopt);
+    if (const auto id = identify(stream)) begin(stream, *id, std::nullopt);
   });
 }
 
-void launch_watch::begin(const stream_id& stream, std::optional<uint32_t> shape) {
+void launch_watch::begin(CUstream stream, const stream_id& id, std::optional<uint32_t> shape) {
+  before_launch();
+  if (!output().has_rings()) return;
   current_session().arm_exit_handler();
   output().follow_options();
   stream_ = stream;
-  ticket_ = output().begin_launch(stream, shape);
+  id_ = id;
+  ticket_ = output().begin_launch(id, shape);
 }
 
 CUresult launch_watch::end(CUresult result) {
   if (ticket_) {
     guarded([&] {
-      output().with_ledger([&](launch_ledger& ledger) {
-        ledger.end_launch(*ticket_, stream_, result == CUDA_SUCCESS);
-      });
+      output().with_ledger(
+          [&](launch_ledger& ledger) { ledger.end_launch(*ticket_, id_, result == CUDA_SUCCESS); });
     });
   }
+  static const bool launches_wait = is_switched_on("CUDA_LAUNCH_BLOCKING");
+  if (launches_wait && stream_ != nullptr)
+    return wait_watch("cuLaunchKernel").stream_maybe_done(result, stream_);
   deliver_if_fault(result);
   return result;
 }
@@ -95,8 +100,12 @@ CUresult launch_watch::end(CUresult result) {
 void prepare_node(const void* function, CUcontext context) {
   guarded([&] {
     const auto loaded = current_session().modules().find(function);
+    if (loaded == nullptr) return;
+    if (loaded->owner != nullptr) return current_session().prepare(*loaded, loaded->owner);
     if (context == nullptr) context = current_context();
-    if (loaded != nullptr && context != nullptr) current_session().prepare(*loaded, context);
+    if (context == nullptr) return;
+    const setup_scope scope(context);
+    current_session().prepare(*loaded, current_owner());
   });
 }
 
@@ -125,7 +134,7 @@ void note_stream_destruction(CUstream stream) {
 
 wait_watch::wait_watch(std::string_view symbol) : symbol_(symbol) {
   guarded([&] {
-    if (!current_session().modules().is_in_use()) return;
+    if (!output().has_rings()) return;
     output().with_ledger([&](launch_ledger& ledger) {
       if (!ledger.empty()) before_ = ledger.now();
     });
@@ -134,14 +143,13 @@ wait_watch::wait_watch(std::string_view symbol) : symbol_(symbol) {
 
 template <class Prove>
 CUresult wait_watch::conclude(CUresult result, Prove prove) {
-  if (before_ && result == CUDA_SUCCESS) {
+  if (result == CUDA_SUCCESS) {
     guarded([&] {
-      if (output().prove_and_retire([&](launch_ledger& ledger) { prove(ledger, *before_); }))
-        return;
-      output().deliver_finished();
-      // The ledger does not see every way of ordering work, such as events that a graph records.
-      if (symbol_.find("Query") == std::string_view::npos && has_launches())
-        output().deliver_arrived();
+      if (!output().has_rings()) return;
+      const bool is_done = output().prove_and_retire([&](launch_ledger& ledger) {
+        if (before_) prove(ledger, *before_);
+      });
+      if (!is_done) output().deliver_finished();
     });
   }
   deliver_if_fault(result);
@@ -169,32 +177,37 @@ CUresult wait_watch::event_done(CUresult result, CUevent event) {
   });
 }
 
+CUresult wait_watch::something_done(CUresult result) {
+  return conclude(result, [](launch_ledger& /*ledger*/, launch_ledger::ticket /*before*/) {});
+}
+
 CUresult wait_watch::stream_maybe_done(CUresult result, CUstream stream) {
   deliver_if_fault(result);
   guarded([&] {
-    if (!before_ || result != CUDA_SUCCESS) return;
+    if (result != CUDA_SUCCESS || !output().has_rings() || !output().has_undelivered_text()) return;
+    const bool returns_early = symbol_.find("Async") != std::string_view::npos;
     // A query would break a capture, even one on a stream that the legacy stream only waits for.
-    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (!output().has_undelivered_text() ||
-        driver().stream_capture(stream, &capture) != CUDA_SUCCESS ||
-        capture != CU_STREAM_CAPTURE_STATUS_NONE) {
-      return;
+    if (!is_capturing(stream)) {
+      const setup_scope scope(current_context());
+      if (stream_done(driver().query_stream(stream), stream) != CUDA_ERROR_NOT_READY) return;
     }
-    const setup_scope scope(current_context());
     // A copy from the host waits for earlier kernels, yet returns with its own transfer in flight.
-    if (stream_done(driver().query_stream(stream), stream) == CUDA_ERROR_NOT_READY &&
-        symbol_.find("Async") == std::string_view::npos) {
-      output().deliver_arrived();
-    }
+    if (!returns_early) output().deliver_arrived();
   });
   after_wait(symbol_);
   return result;
 }
 
+callback_step step_before_host_node() {
+  if (!current_session().modules().is_in_use()) return {};
+  return {[](bool) { output().deliver_arrived(); }, true};
+}
+
 callback_step step_before_callback(CUstream stream) {
-  if (!output().has_rings()) return {};
+  if (!current_session().modules().is_in_use()) return {};
   const auto id = identify(stream);
-  if (!id) return {[](bool) { output().deliver_arrived(); }, true};
+  if (!id) return step_before_host_node();
+  if (!output().has_rings()) return {};
   const auto before = output().with_ledger([](launch_ledger& ledger) { return ledger.now(); });
   return {[queue = *id, before](bool succeeded) {
     if (!succeeded) return output().deliver_faulted(queue.context);

@@ -20,9 +20,10 @@ class launch_watch {
   CUresult end(CUresult result);
 
  private:
-  void begin(const stream_id& stream, std::optional<uint32_t> shape);
+  void begin(CUstream stream, const stream_id& id, std::optional<uint32_t> shape);
 
-  stream_id stream_;
+  CUstream stream_ = nullptr;
+  stream_id id_;
   std::optional<launch_ledger::ticket> ticket_;
 };
 
@@ -33,15 +34,18 @@ void note_event_record(CUevent event, CUstream stream);
 void note_event_wait(CUstream stream, CUevent event);
 void note_stream_destruction(CUstream stream);
 
-// Follows one call that may wait. Each member takes that call's result, delivers what the result
-// shows to be finished, and returns it.
+// Follows one call that may wait. Each member takes that call's result and returns it. In between
+// it delivers the lines in every ring, and the open lines of what the result shows to be finished.
 class wait_watch {
  public:
   explicit wait_watch(std::string_view symbol);
 
+  [[nodiscard]] bool follows_launches() const { return before_.has_value(); }
+
   CUresult context_done(CUresult result, CUcontext context);
   CUresult stream_done(CUresult result, CUstream stream);
   CUresult event_done(CUresult result, CUevent event);
+  CUresult something_done(CUresult result);
   // Asks the driver whether the stream is idle, if any text depends on the answer.
   CUresult stream_maybe_done(CUresult result, CUstream stream);
 
@@ -52,6 +56,9 @@ class wait_watch {
   std::string_view symbol_;
   std::optional<launch_ledger::ticket> before_;  // none if no launch is outstanding
 };
+
+// What must precede a graph's host node, whenever it runs.
+callback_step step_before_host_node();
 
 // What must precede a callback that is now being queued on `stream`.
 callback_step step_before_callback(CUstream stream);

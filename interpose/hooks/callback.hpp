@@ -75,4 +75,13 @@ auto enqueue_callback(void (*function)(Args...), void* data, MakeStep make_step,
   return result;
 }
 
+// Undoes that, for a runtime's call that hands a callback back.
+template <class... Args>
+void unwrap_callback(void (*&function)(Args...), void*& data) {
+  using wrapped = detail::wrapped_callback<Args...>;
+  if (function != wrapped::run) return;
+  function = static_cast<wrapped*>(data)->function;
+  data = static_cast<wrapped*>(data)->data;
+}
+
 }  // namespace devprint

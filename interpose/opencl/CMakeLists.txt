@@ -23,4 +23,4 @@ add_library(devprint_opencl STATIC
   session.cpp
   tag.cpp)
 target_compile_definitions(devprint_opencl PUBLIC SPV_ENABLE_UTILITY_CODE)
-target_link_libraries(devprint_opencl PUBLIC devprint_tap devprint_opencl_headers)
+target_link_libraries(devprint_opencl PUBLIC devprint_tap devprint_support devprint_opencl_headers)

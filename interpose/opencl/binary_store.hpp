@@ -2,8 +2,6 @@
 // It keeps a program's own cache of binaries from bypassing the tags.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,9 +16,5 @@ std::string_view marker();
 void store_tagged(std::string_view untagged, std::string_view tagged);
 
 std::optional<std::string> find_tagged(std::string_view untagged);
-
-// Deletes the store's least recently used files until they take at most `limit` bytes, but never
-// the latest, and nothing that the store did not write.
-void trim_store(const std::filesystem::path& folder, uintmax_t limit);
 
 }  // namespace devprint::opencl

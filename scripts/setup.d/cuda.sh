@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The CUDA backend: its libraries, and NVIDIA's compiler from PyPI unless nvcc 13 is installed.
-apt_install libelf-dev libzstd-dev liblz4-dev
+apt_install libelf-dev libzstd-dev liblz4-dev libxxhash-dev
 
 nvcc_release=$(PATH=${CUDA_HOME:+$CUDA_HOME/bin:}$PATH:/usr/local/cuda/bin nvcc --version 2>/dev/null |
   sed -n 's/.*release \([0-9]*\).*/\1/p') || true

@@ -104,7 +104,7 @@ CUresult load(CUmodule* module, const void* image) {
   const std::string code = code_of(image);
   if (code.empty()) return CUDA_ERROR_NO_BINARY_FOR_GPU;
   const auto has = [&](const char* name) { return code.find(name) != std::string::npos; };
-  const CUmod_st loaded{has(devprint::cuda::writer_state), has("vprintf"),
+  const CUmod_st loaded{has(devprint::cuda::writer_global), has("vprintf"),
                         has(devprint::doctor::kernel_name), code.starts_with(ELFMAG),
                         has("hangs_in_a_line")};
   if (!(has("pieces") || loaded.is_self_test || loaded.hangs) ||
@@ -118,7 +118,7 @@ CUresult load_file(CUmodule* module, const char* /*path*/) {
 }
 
 CUresult find_global(CUdeviceptr* address, CUmodule module, std::string_view name) {
-  return module->grafted && name == devprint::cuda::writer_state
+  return module->grafted && name == devprint::cuda::writer_global
              ? give(address, std::bit_cast<CUdeviceptr>(&current->globals[module]))
              : CUDA_ERROR_NOT_FOUND;
 }
@@ -295,9 +295,6 @@ CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char*) {
 CUresult cuLibraryGetGlobal(CUdeviceptr* address, size_t*, CUlibrary library, const char* name) {
   return find_global(address, reinterpret_cast<CUmodule>(library), name);
 }
-CUresult cuKernelGetAttribute(int* value, CUfunction_attribute, CUkernel, CUdevice) {
-  return give(value, 24);
-}
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
   return give(address, std::bit_cast<CUdeviceptr>(current->allocations.emplace_back(size).data()));
@@ -320,6 +317,7 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode*) { return CUDA_S
 CUresult cuStreamCreate(CUstream* stream, unsigned) {
   return give(stream, reinterpret_cast<CUstream>(current));
 }
+CUresult cuStreamGetCtx(CUstream, CUcontext* context) { return give(context, current); }
 CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) {
   return give(status, CU_STREAM_CAPTURE_STATUS_NONE);
 }

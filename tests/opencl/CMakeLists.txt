@@ -21,7 +21,7 @@ target_link_libraries(opencl_tag PRIVATE devprint_opencl)
 set_target_properties(opencl_tag PROPERTIES OUTPUT_NAME tag RUNTIME_OUTPUT_DIRECTORY "${folder}")
 
 devprint_unit_tests(opencl_tests devprint_opencl
-  arrival_log_test.cpp binary_store_test.cpp call_log_test.cpp collector_test.cpp nvidia_test.cpp
+  arrival_log_test.cpp call_log_test.cpp collector_test.cpp nvidia_test.cpp
   source_test.cpp spirv_test.cpp tag_test.cpp tap_test.cpp)
 add_library(nvidia_stand_in SHARED nvidia_stand_in.cpp)
 target_include_directories(nvidia_stand_in PRIVATE "${PROJECT_SOURCE_DIR}/tests")

@@ -77,7 +77,9 @@ class cpu_warp {
 
   static bool is_local(const void* /*address*/) { return false; }
   static void fence() {}  // store() releases what the barrier has gathered
-  static void sleep(u32 /*nanoseconds*/) {
+  static inline std::atomic<u32> yield_count = 0;
+  static void nap(u32 /*lanes*/, u32 /*nanoseconds*/, bool yields) {
+    if (yields) ++yield_count;
     std::this_thread::sleep_for(std::chrono::microseconds(50));
   }
   template <class T>
@@ -87,6 +89,14 @@ class cpu_warp {
   static u64 load(u64& word) { return std::atomic_ref(word).load(std::memory_order_acquire); }
   static void store(u64& word, u64 value) {
     std::atomic_ref(word).store(value, std::memory_order_release);
+  }
+  static u64 peek(u64& word) { return load(word); }
+  static u64 poll_device(u64& word) { return load(word); }
+  static u64 poll_host(u64& word) { return load(word); }
+  static void raise(u64& word, u64 value) {
+    for (u64 old = load(word);
+         old < value && !std::atomic_ref(word).compare_exchange_weak(old, value);) {
+    }
   }
   static u64 fetch_add(u64& word, u64 amount) { return std::atomic_ref(word).fetch_add(amount); }
 
@@ -136,7 +146,7 @@ std::vector<wire::u32> pack_arguments(Args... args) {
 // printf, on a lane of cpu_warp::run().
 template <class... Args>
 int device_printf(wire::device_state& state, const char* format, Args... args) {
-  return detail::write_printf<cpu_warp>(&state, format, pack_arguments(args...).data());
+  return detail::write_printf<cpu_warp>(state, format, pack_arguments(args...).data());
 }
 
 }  // namespace devprint::test

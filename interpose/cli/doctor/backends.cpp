@@ -29,9 +29,8 @@ std::span<const backend> backends() {
        .prober = DEVPRINT_WITH_CUDA != 0 ? &cuda_probe : nullptr,
        .libraries = {"libcuda.so.1"},
        .no_device = "check nvidia-smi and CUDA_VISIBLE_DEVICES; a container needs --gpus all",
-       .variants = {{"PTX", "ptx", "update the driver"},
-                    {"machine code", "cubin",
-                     "if your program has PTX, CUDA_FORCE_PTX_JIT=1 runs that instead"},
+       .variants = {{"PTX", "ptx", "see below; if only PTX is affected, update the driver"},
+                    {"machine code", "cubin", "see whether --graft always passes, below"},
                     {"machine code, with --graft always", "cubin", "", true}},
        .flood_lines = 131'072,  // twice what the driver's FIFO holds by default
        .usual = {},

@@ -202,7 +202,7 @@ class examination {
     }
     say(of_variant, "--graft always ", failure.empty() ? "passed" : "failed: " + failure);
     if (failure.empty() && off_by_default && !grafts_always_) {
-      problem(of_variant, "machine code is not grafted on this GPU by default, though it can be",
+      problem(of_variant, "printf is not grafted on this GPU by default, though it can be",
               "export DEVPRINT_GRAFT=always, or use devprint-run --graft always");
     }
     if (!failure.empty() && grafts_always_)

@@ -4,6 +4,7 @@
 
 #include "cuda/graft/cubin.hpp"
 #include "cuda/graft/graft.hpp"
+#include "cuda/graft/ptx.hpp"
 
 namespace devprint::inspect {
 namespace {
@@ -81,18 +82,25 @@ void cuda_reader::read_code(std::string_view code, const std::string& architectu
 }
 
 std::string cuda_reader::ask_graft(std::string_view code, bool is_cubin) const {
+  const auto kept = [](const std::string& reason) {
+    return "printf stays the driver's, which can interleave and drop lines, because " + reason +
+           ".";
+  };
+  if (!is_cubin) {
+    if (!cuda::ptx_prints(code)) return {};
+    if (wanted_.graft == graft_mode::never) return kept(cuda::obstacle_to_graft(wanted_.graft, 0));
+    return fmt::format(
+        "printf is grafted, on a GPU that the file has no machine code for: prompt, whole and "
+        "lossless.{}",
+        wanted_.graft == graft_mode::always ? "" : " GPUs other than sm_90 need --graft always.");
+  }
   cuda::graft_target any_device;
   any_device.mode = wanted_.graft;
-  any_device.stock_registers = [](const std::string&) { return std::nullopt; };
   const cuda::graft_result result = cuda::graft_module(code, any_device);
   if (result.what == cuda::graft_result::outcome::silent) return {};
-  if (result.what == cuda::graft_result::outcome::refused) {
-    return "printf stays the driver's, which can interleave and drop lines, because " +
-           result.reason + ".";
-  }
-  return is_cubin ? "printf is grafted: prompt, whole and lossless."
-                  : "printf is grafted, on a GPU that the file has no machine code for: prompt, "
-                    "whole and lossless.";
+  return result.what == cuda::graft_result::outcome::refused
+             ? kept(result.reason)
+             : "printf is grafted: prompt, whole and lossless.";
 }
 
 void cuda_reader::record(const target& where, const program& whole) {

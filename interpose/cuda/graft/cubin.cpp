@@ -1,11 +1,13 @@
 // A cubin reaches vprintf through relocations against an undefined symbol. Defining that symbol
-// redirects every call without touching an instruction.
+// redirects every call without touching one. The driver's vprintf comes back under a new symbol,
+// for the writer to fall back on.
 #include "cuda/graft/cubin.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "cuda/graft/nv_info.hpp"
 #include "cuda/graft/writer.hpp"
@@ -26,46 +28,51 @@ std::optional<size_t> find_vprintf(const elf_file& cubin) {
   return index && cubin.symbol(*index).st_shndx == SHN_UNDEF ? index : std::nullopt;
 }
 
-size_t require_section(const elf_file& cubin, std::string_view name) {
-  const auto index = cubin.find_section(name);
-  if (!index) throw refusal(fmt::format("it has no {} section", name));
-  return *index;
-}
-
 // Copies the writer's functions (before sm_90 it has helpers) and its global into a cubin.
 class writer_linker {
  public:
+  // `vprintf` is the symbol that the module calls.
   writer_linker(elf_file& cubin, const elf_file& writer, size_t vprintf)
-      : cubin_(cubin), writer_(writer) {
+      : cubin_(cubin), writer_(writer), drivers_vprintf_(cubin.symbol_count()) {
+    cubin_.set_symbol(drivers_vprintf_, "vprintf", cubin_.symbol(vprintf));
     for (size_t index = 1; index < writer.symbol_count(); ++index) {
-      if (writer.symbol_name(index) == writer_state) {
+      if (writer.symbol_name(index) == writer_global) {
         define_state(index);
       } else if (ELF64_ST_TYPE(writer.symbol(index).st_info) == STT_FUNC) {
         define_function(
             index, writer.symbol_name(index) == writer_function ? vprintf : cubin.symbol_count());
       }
     }
+    for (size_t index = 1; index < writer.symbol_count(); ++index) resolve_if_jump(index);
     for (size_t index = 1; index < writer.section_count(); ++index) copy_if_attached_to_code(index);
-    copy_call_graph();
+    extend_call_graph();
   }
 
-  // Describes the functions in .nv.info, and returns the stack that they need.
-  uint32_t describe_functions(std::string& info) const {
-    uint32_t stack = 0;
+  [[nodiscard]] uint32_t drivers_vprintf() const { return static_cast<uint32_t>(drivers_vprintf_); }
+
+  // Their attributes for .nv.info. No kernel's stack size changes: the writer needs none of its
+  // own.
+  [[nodiscard]] std::string describe_functions() const {
+    std::string info;
     for (nv_attribute& each :
-         parse_nv_info(writer_.contents(require_section(writer_, ".nv.info")))) {
+         parse_nv_info(writer_.contents(writer_.require_section(".nv.info")))) {
       if (!each.is(attribute::register_count) && !each.is(attribute::frame_size)) continue;
-      if (each.is(attribute::frame_size)) stack += each.word(1);
       each.set_word(0, symbols_.at(each.word(0)));
       each.append_to(info);
     }
-    return stack;
+    return info;
   }
 
  private:
   struct function {
     std::string name;
     size_t section;
+    uint32_t symbol;
+  };
+  struct edge {
+    uint32_t caller;
+    uint32_t callee;
+    auto operator<=>(const edge&) const = default;
   };
 
   void define(size_t writer_symbol, size_t index, std::string_view name, const Elf64_Sym& symbol) {
@@ -87,7 +94,7 @@ class writer_linker {
     symbol.st_shndx = static_cast<Elf64_Section>(*section);
     symbol.st_size = sizeof(uint64_t);
     symbol.st_value = cubin_.reserve(*section, symbol.st_size, symbol.st_size);
-    define(writer_symbol, cubin_.symbol_count(), writer_state, symbol);
+    define(writer_symbol, cubin_.symbol_count(), writer_global, symbol);
   }
 
   void define_function(size_t writer_symbol, size_t index) {
@@ -95,7 +102,7 @@ class writer_linker {
     const size_t code = symbol.st_shndx;
     // The cubin may have its own copies of the helpers.
     std::string name(writer_.symbol_name(writer_symbol));
-    if (name != writer_function) name.insert(0, writer_function);
+    if (!name.starts_with("devprint")) name.insert(0, writer_function);
 
     Elf64_Shdr header = writer_.section(code);
     header.sh_link = static_cast<Elf64_Word>(cubin_.symbol_table());
@@ -106,7 +113,14 @@ class writer_linker {
     symbol.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC);
     symbol.st_shndx = static_cast<Elf64_Section>(section);
     define(writer_symbol, index, name, symbol);
-    functions_[code] = {name, section};
+    functions_[code] = {name, section, static_cast<uint32_t>(index)};
+  }
+
+  void resolve_if_jump(size_t writer_symbol) {
+    const std::string_view name = writer_.symbol_name(writer_symbol);
+    if (!name.starts_with(jump_prefix)) return;
+    const auto step = writer_.find_symbol(name.substr(jump_prefix.size()));
+    symbols_[writer_symbol] = step ? symbols_.at(*step) : drivers_vprintf();
   }
 
   [[nodiscard]] bool keeps_registers_in_sections() const {
@@ -129,8 +143,11 @@ class writer_linker {
       prefix = header.sh_type == SHT_REL ? ".rel.text." : ".rela.text.";
       for (size_t offset = 0; offset < contents.size(); offset += header.sh_entsize) {
         auto relocation = read_at<Elf64_Rel>(contents, offset);
-        relocation.r_info = ELF64_R_INFO(symbols_.at(ELF64_R_SYM(relocation.r_info)),
-                                         ELF64_R_TYPE(relocation.r_info));
+        const uint32_t symbol = symbols_.at(ELF64_R_SYM(relocation.r_info));
+        if (ELF64_ST_TYPE(cubin_.symbol(symbol).st_info) == STT_FUNC &&
+            symbol != owner->second.symbol)
+          edges_.insert({owner->second.symbol, symbol});
+        relocation.r_info = ELF64_R_INFO(symbol, ELF64_R_TYPE(relocation.r_info));
         write_at(contents, offset, relocation);
       }
     } else if (header.sh_type != nv_info_type) {
@@ -142,70 +159,44 @@ class writer_linker {
   }
 
   // Lazy loading follows these edges. They come after a first marker; markers have caller 0.
-  void copy_call_graph() {
-    struct edge {
-      uint32_t caller;
-      uint32_t callee;
-    };
+  void extend_call_graph() {
     const auto graph = cubin_.find_section(".nv.callgraph");
     if (!graph || cubin_.contents(*graph).size() < sizeof(edge)) return;
-    const std::string_view edges = writer_.contents(require_section(writer_, ".nv.callgraph"));
-    for (size_t offset = sizeof(edge); read_at<edge>(edges, offset).caller != 0;
-         offset += sizeof(edge)) {
-      const auto call = read_at<edge>(edges, offset);
-      cubin_.edit(*graph).insert(
-          sizeof(edge), bytes_of(edge{symbols_.at(call.caller), symbols_.at(call.callee)}));
-    }
+    for (const edge& each : edges_) cubin_.edit(*graph).insert(sizeof(edge), bytes_of(each));
   }
 
   elf_file& cubin_;
   const elf_file& writer_;
+  size_t drivers_vprintf_;
+  std::set<edge> edges_;
   std::map<size_t, uint32_t> symbols_ = {{STN_UNDEF, STN_UNDEF}};  // by the writer's symbol
   std::map<size_t, function> functions_;                           // by the writer's section
 };
 
-// The driver sizes a kernel's stack for the functions it supplies, which no longer include ours.
-std::string with_larger_stacks(std::string_view info, uint32_t extra) {
-  constexpr uint32_t unbounded = UINT32_MAX;  // recursion: the context's limit applies
+// The driver prepares its printf for the kernels that list it.
+std::string with_extern_moved(std::string_view info, size_t from, uint32_t to) {
   std::string result;
   for (nv_attribute& each : parse_nv_info(info)) {
-    if (each.is(attribute::min_stack_size) && each.word(1) != unbounded)
-      each.set_word(1, each.word(1) + extra);
+    for (size_t index = 0; each.is(attribute::externs) && index < each.word_count(); ++index) {
+      if (each.word(index) == from) each.set_word(index, to);
+    }
     each.append_to(result);
   }
   return result;
 }
 
-// Other externs, such as assert and malloc, stay.
-std::string without_extern(std::string_view info, size_t symbol) {
-  auto attributes = parse_nv_info(info);
-  bool none_left = false;
-  for (nv_attribute& each : attributes) {
-    if (!each.is(attribute::externs)) continue;
-    std::string others;
-    for (size_t index = 0; index < each.word_count(); ++index) {
-      if (each.word(index) != symbol) others += bytes_of(each.word(index));
+// Before sm_90, ptxas makes the headers' writer yield however it is written.
+void keep_headers_from_yielding(elf_file& cubin) {
+  for (size_t index = 1; index < cubin.symbol_count(); ++index) {
+    const Elf64_Sym symbol = cubin.symbol(index);
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+        cubin.symbol_name(index).find(headers_function) != std::string_view::npos) {
+      remove_yields(cubin, symbol);
     }
-    each.value = others;
-    none_left = others.empty();
   }
-  std::string result;
-  for (const nv_attribute& each : attributes) {
-    if (!none_left || !(each.is(attribute::externs) || each.is(attribute::syscall_offsets)))
-      each.append_to(result);
-  }
-  return result;
 }
 
 }  // namespace
-
-unsigned cubin_architecture(const elf_file& cubin) {
-  constexpr unsigned first_abi_with_shifted_flags = 8;  // CUDA 13, and sm_100 before it
-  const Elf64_Ehdr& header = cubin.header();
-  return (header.e_flags >>
-          (header.e_ident[EI_ABIVERSION] >= first_abi_with_shifted_flags ? 8 : 0)) &
-         0xFF;
-}
 
 bool cubin_prints(const elf_file& cubin) { return find_vprintf(cubin).has_value(); }
 
@@ -228,23 +219,23 @@ std::optional<bool> cubin_start_prints(std::string_view start) {
   return find("\0vprintf\0"sv, names) < end;
 }
 
-std::string graft_cubin(elf_file cubin) {
+std::string graft_cubin(elf_file cubin, bool delays_traps) {
   const auto vprintf = find_vprintf(cubin);
   if (!vprintf) throw refusal("it does not print");
   if (cubin.header().e_type != ET_EXEC) throw refusal("it is not linked");
-
-  const size_t module_info = require_section(cubin, ".nv.info");
-  for (size_t index = 1; index < cubin.section_count(); ++index) {
-    if (cubin.section(index).sh_type != nv_info_type) continue;
-    std::string info = without_extern(cubin.contents(index), *vprintf);
-    if (info != cubin.contents(index)) cubin.edit(index) = std::move(info);
-  }
-
   const std::string writer_image = writer_cubin(cubin_architecture(cubin));
   const elf_file writer(writer_image);
-  std::string descriptions;
-  const uint32_t stack = writer_linker(cubin, writer, *vprintf).describe_functions(descriptions);
-  cubin.edit(module_info) = descriptions + with_larger_stacks(cubin.contents(module_info), stack);
+
+  keep_headers_from_yielding(cubin);
+  if (delays_traps) delay_traps(cubin);
+  const size_t own_sections = cubin.section_count();
+  const writer_linker linked(cubin, writer, *vprintf);
+  for (size_t index = 1; index < own_sections; ++index) {
+    if (cubin.section(index).sh_type != nv_info_type) continue;
+    std::string info = with_extern_moved(cubin.contents(index), *vprintf, linked.drivers_vprintf());
+    if (info != cubin.contents(index)) cubin.edit(index) = std::move(info);
+  }
+  cubin.edit(cubin.require_section(".nv.info")).insert(0, linked.describe_functions());
   return cubin.serialize();
 }
 

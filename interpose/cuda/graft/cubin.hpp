@@ -4,12 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "cuda/graft/elf_file.hpp"
+#include "cuda/graft/machine_code.hpp"
 
 namespace devprint::cuda {
-
-// 90 for sm_90.
-unsigned cubin_architecture(const elf_file& cubin);
 
 bool cubin_prints(const elf_file& cubin);
 
@@ -17,6 +14,6 @@ bool cubin_prints(const elf_file& cubin);
 std::optional<bool> cubin_start_prints(std::string_view start);
 
 // Links the writer into a cubin that prints, in place of the driver's vprintf. Throws refusal.
-std::string graft_cubin(elf_file cubin);
+std::string graft_cubin(elf_file cubin, bool delays_traps);
 
 }  // namespace devprint::cuda

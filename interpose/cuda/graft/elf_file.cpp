@@ -101,6 +101,12 @@ std::optional<size_t> elf_file::find_section(std::string_view name) const {
   return std::nullopt;
 }
 
+size_t elf_file::require_section(std::string_view name) const {
+  const auto index = find_section(name);
+  if (!index) throw refusal(fmt::format("it has no {} section", name));
+  return *index;
+}
+
 std::string& elf_file::edit(size_t index) {
   const std::string_view current = contents(index);
   auto& edited = sections_[index].edited;

@@ -28,6 +28,8 @@ class elf_file {
   [[nodiscard]] std::string_view section_name(size_t index) const;
   [[nodiscard]] std::string_view contents(size_t index) const;
   [[nodiscard]] std::optional<size_t> find_section(std::string_view name) const;
+  // Throws refusal if there is none.
+  [[nodiscard]] size_t require_section(std::string_view name) const;
   std::string& edit(size_t index);
   size_t add_section(std::string_view name, Elf64_Shdr header, std::string_view contents);
 

@@ -1,6 +1,7 @@
 // NVIDIA does not document this format. The tests check it against what nvcc writes.
 #include "cuda/graft/fatbin.hpp"
 
+#include <elf.h>
 #include <lz4.h>
 #include <zstd.h>
 
@@ -76,6 +77,17 @@ bool fatbin_entry::runs_on(unsigned device_architecture) const {
          (any_family || architecture / 10 == device_architecture / 10);
 }
 
+std::string_view fatbin_entry::compiler_options() const {
+  struct place {
+    uint32_t offset;
+    uint32_t size;
+  };
+  const uint32_t at = read_at<entry_header>(header, 0).options_offset;
+  if (at == 0) return {};
+  const auto options = read_at<place>(header, at);
+  return slice(header, options.offset, options.size);
+}
+
 std::string fatbin_entry::unpack_start(size_t limit) const {
   const auto fields = read_at<entry_header>(header, 0);
   const bool plain = (flags & (lz4_flag | zstd_flag)) == 0;
@@ -140,6 +152,18 @@ void fatbin_builder::add(const fatbin_entry& entry, std::string_view code) {
   bytes_ += entry.header.substr(sizeof header);
   bytes_ += code;
   bytes_.append(header.payload_size - code.size(), '\0');
+}
+
+void fatbin_builder::add_cubin(unsigned architecture, std::string_view cubin) {
+  constexpr uint64_t for_64_bit_linux = 0x11;
+  entry_header header{};
+  header.kind = static_cast<uint16_t>(fatbin_entry::code::cubin);
+  header.version = 0x101;
+  header.header_size = sizeof header;
+  header.code_version = 0x10000 | read_at<uint8_t>(cubin, EI_ABIVERSION);
+  header.architecture = architecture;
+  header.flags = for_64_bit_linux;
+  add({fatbin_entry::code::cubin, architecture, header.flags, bytes_of(header), {}}, cubin);
 }
 
 std::string fatbin_builder::finish() && {

@@ -13,7 +13,8 @@ namespace devprint::cuda {
 constexpr uint32_t fatbin_magic = 0xBA55ED50;
 
 struct fatbin_entry {
-  enum class code : uint16_t { ptx = 1, cubin = 2 };  // NOLINT(performance-enum-size): as stored
+  // NOLINTNEXTLINE(performance-enum-size): as stored
+  enum class code : uint16_t { ptx = 1, cubin = 2, for_link_time = 8 };
 
   code kind;
   unsigned architecture;
@@ -22,6 +23,9 @@ struct fatbin_entry {
   std::string_view payload;
 
   [[nodiscard]] bool runs_on(unsigned device_architecture) const;
+
+  // What nvcc left for ptxas in an entry of PTX, separated by spaces.
+  [[nodiscard]] std::string_view compiler_options() const;
 
   // The payload, decompressed. PTX comes without its trailing zeros.
   [[nodiscard]] std::string unpack() const { return unpack_start(max_module_bytes); }
@@ -45,6 +49,8 @@ class fatbin_builder {
   void add(const fatbin_entry& entry);
   // Adds `entry` with other code in it, uncompressed.
   void add(const fatbin_entry& entry, std::string_view code);
+  // Adds machine code that is for one architecture.
+  void add_cubin(unsigned architecture, std::string_view cubin);
   std::string finish() &&;
 
  private:

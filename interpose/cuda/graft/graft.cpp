@@ -9,7 +9,7 @@
 
 #include "cuda/graft/cubin.hpp"
 #include "cuda/graft/fatbin.hpp"
-#include "cuda/graft/writer.hpp"
+#include "cuda/graft/ptx.hpp"
 
 namespace devprint::cuda {
 namespace {
@@ -26,27 +26,16 @@ bool has_magic(const void* image, uint32_t magic) {
                       sizeof magic) == 0;
 }
 
-void require_permission(const graft_target& target) {
-  if (target.mode == graft_mode::never) throw refusal("--graft is never");
+void require_permission(const graft_target& target, unsigned architecture) {
+  const std::string obstacle = obstacle_to_graft(target.mode, architecture);
+  if (!obstacle.empty()) throw refusal(obstacle);
 }
 
 replacement replace_cubin(std::string_view image, const graft_target& target) {
   elf_file cubin(image);
   if (!cubin_prints(cubin)) return std::nullopt;
-  require_permission(target);
-  const unsigned architecture = cubin_architecture(cubin);
-  if (target.mode != graft_mode::always &&
-      std::ranges::count(tested_architectures, architecture) == 0) {
-    throw refusal(
-        fmt::format("grafting is untested on sm_{} (--graft always tries it)", architecture));
-  }
-  return graft_cubin(std::move(cubin));
-}
-
-replacement replace_ptx(std::string_view ptx, const graft_target& target) {
-  if (!ptx_prints(ptx)) return std::nullopt;
-  require_permission(target);
-  return target.links_writer ? redirect_ptx(ptx) : graft_ptx(ptx, target.stock_registers);
+  require_permission(target, cubin_architecture(cubin));
+  return graft_cubin(std::move(cubin), target.delays_traps);
 }
 
 // Machine code if there is any for the device: PTX never takes its place.
@@ -57,34 +46,114 @@ std::vector<const fatbin_entry*> drivers_choice(std::span<const fatbin_entry> en
                                               : cubins;
 }
 
-replacement replace_fatbin(std::string_view fatbin, const graft_target& target) {
-  const auto entries = parse_fatbin(fatbin);
-  std::map<const fatbin_entry*, replacement> chosen;
-  bool prints = false;
-  for (const unsigned architecture : target.architectures) {
-    for (const fatbin_entry* entry : drivers_choice(entries, architecture, target)) {
-      if (chosen.contains(entry) || !may_print(*entry)) continue;
-      const auto replace = entry->kind == code::cubin ? replace_cubin : replace_ptx;
-      prints |= (chosen[entry] = replace(entry->unpack(), target)).has_value();
+// The driver may well choose an entry of a kind that is new to us.
+std::vector<fatbin_entry> known_entries(std::string_view fatbin) {
+  auto entries = parse_fatbin(fatbin);
+  for (const fatbin_entry& entry : entries) {
+    if (entry.kind != code::ptx && entry.kind != code::cubin && entry.kind != code::for_link_time) {
+      throw refusal(fmt::format("its fatbin has an entry of the unknown kind {}",
+                                static_cast<unsigned>(entry.kind)));
     }
   }
-  if (!prints) return std::nullopt;
+  return entries;
+}
+
+replacement compile_and_graft(std::string_view ptx, std::string_view options, unsigned architecture,
+                              const graft_target& target) {
+  if (!ptx_prints(ptx)) return std::nullopt;
+  require_permission(target, architecture);
+  const std::string all =
+      fmt::format("--gpu-name=sm_{}{} {}", architecture, ptx_target_suffix(ptx), options);
+  return replace_cubin(target.ptx.compile(ptx, all), target);
+}
+
+replacement link_and_graft(std::span<const std::string_view> units, unsigned architecture,
+                           const graft_target& target) {
+  const auto entry_prints = [](const fatbin_entry* entry) {
+    if (!may_print(*entry)) return false;
+    const std::string unpacked = entry->unpack();
+    return entry->kind == code::cubin ? cubin_prints(elf_file(unpacked)) : ptx_prints(unpacked);
+  };
+  const auto unit_prints = [&](std::string_view unit) {
+    const auto entries = known_entries(unit);
+    return std::ranges::any_of(drivers_choice(entries, architecture, target), entry_prints);
+  };
+  if (std::ranges::none_of(units, unit_prints)) return std::nullopt;
+  require_permission(target, architecture);
+  return replace_cubin(target.ptx.link(units, architecture), target);
+}
+
+// Grafted machine code for the devices that have none, by architecture.
+using compiled_code = std::map<unsigned, std::string>;
+
+// A cubin by itself runs even where the driver is told to prefer PTX.
+std::string package(compiled_code compiled, fatbin_builder others, const graft_target& target) {
+  if (compiled.size() == 1 && target.architectures.size() == 1)
+    return std::move(compiled.begin()->second);
+  if (target.prefers_ptx) throw refusal("CUDA_FORCE_PTX_JIT is set, and the GPUs differ");
+  for (const auto& [architecture, cubin] : compiled) others.add_cubin(architecture, cubin);
+  return std::move(others).finish();
+}
+
+replacement replace_ptx(std::string_view ptx, const graft_target& target) {
+  compiled_code compiled;
+  for (const unsigned architecture : target.architectures) {
+    replacement grafted = compile_and_graft(ptx, "", architecture, target);
+    if (!grafted) return std::nullopt;
+    compiled[architecture] = std::move(*grafted);
+  }
+  return package(std::move(compiled), {}, target);
+}
+
+// With -rdc, `units` are the fatbins that were linked into this one. If it has no code for a
+// device, the driver compiles and links their PTX instead.
+replacement replace_fatbin(std::string_view fatbin, std::span<const std::string_view> units,
+                           const graft_target& target) {
+  const auto entries = known_entries(fatbin);
+  std::map<const fatbin_entry*, replacement> shipped;
+  compiled_code compiled;
+  bool prints = false;
+  for (const unsigned architecture : target.architectures) {
+    const auto choice = drivers_choice(entries, architecture, target);
+    replacement made;
+    if (choice.empty()) {
+      made = link_and_graft(units, architecture, target);
+    } else if (choice.front()->kind == code::ptx) {
+      // Code for this architecture alone comes before code that later ones can run too.
+      const auto is_general = [&](const fatbin_entry* each) {
+        return each->runs_on(architecture + 10);
+      };
+      const fatbin_entry& entry = **std::ranges::min_element(choice, {}, is_general);
+      const std::string_view options = entry.compiler_options();
+      made = options.find("--compile-only") != std::string_view::npos
+                 ? link_and_graft({&fatbin, 1}, architecture, target)
+                 : compile_and_graft(entry.unpack(), options, architecture, target);
+    } else {
+      for (const fatbin_entry* entry : choice) {
+        if (!shipped.contains(entry) && may_print(*entry))
+          prints |= (shipped[entry] = replace_cubin(entry->unpack(), target)).has_value();
+      }
+    }
+    if (made) compiled[architecture] = std::move(*made);
+  }
+  if (!prints && compiled.empty()) return std::nullopt;
 
   fatbin_builder builder;
   for (const fatbin_entry& entry : entries) {
-    if (const replacement& grafted = chosen[&entry]) {
+    if (const replacement& grafted = shipped[&entry]) {
       builder.add(entry, *grafted);
     } else if (std::ranges::any_of(target.architectures,
                                    [&](unsigned each) { return entry.runs_on(each); })) {
       builder.add(entry);
     }
   }
-  return std::move(builder).finish();
+  return package(std::move(compiled), std::move(builder), target);
 }
 
-replacement replace_image(std::string_view image, const graft_target& target) {
+replacement replace_image(std::string_view image, std::span<const std::string_view> units,
+                          const graft_target& target) {
   require_module_size(image.size());
-  if (image.starts_with(bytes_of(fatbin_magic))) return replace_fatbin(image, target);
+  if (image.starts_with(bytes_of(fatbin_magic))) return replace_fatbin(image, units, target);
   if (image.starts_with(ELFMAG)) return replace_cubin(image, target);
   return replace_ptx(image.substr(0, image.find('\0')), target);
 }
@@ -105,38 +174,18 @@ char* keep(std::string_view bytes, graft_result& result) {
   return address;
 }
 
-// With -rdc the wrapper also lists the fatbins that were linked. If the result has no code for the
-// device, the driver compiles and links their PTX instead.
-void replace_linked_units(__fatBinC_Wrapper_t& wrapper, graft_target target, graft_result& result) {
-  const auto linked = parse_fatbin(whole_image(wrapper.data));
-  std::erase_if(target.architectures,
-                [&](unsigned each) { return !drivers_choice(linked, each, target).empty(); });
-  if (target.architectures.empty()) return;
-  // Compiled from PTX, the writer could need more registers than a kernel's launch bounds allow.
-  target.links_writer = true;
-
-  std::string units;
-  for (auto* unit = static_cast<const void* const*>(wrapper.filename_or_fatbins); *unit != nullptr;
-       ++unit) {
-    const replacement grafted = replace_image(whole_image(*unit), target);
-    const void* const address = grafted ? keep(*grafted, result) : *unit;
-    units += bytes_of(address);
-  }
-  if (result.parts.empty()) return;
-  const void* const writer = writer_fatbin();
-  units += bytes_of(writer);
-  wrapper.filename_or_fatbins = keep(units.append(sizeof(void*), '\0'), result);
-}
-
 void replace_wrapper(__fatBinC_Wrapper_t wrapper, const graft_target& target,
                      graft_result& result) {
+  std::vector<std::string_view> units;
   if (wrapper.version == FATBINC_LINK_VERSION && wrapper.filename_or_fatbins != nullptr) {
-    replace_linked_units(wrapper, target, result);
+    for (auto* unit = static_cast<const void* const*>(wrapper.filename_or_fatbins);
+         *unit != nullptr; ++unit)
+      units.push_back(whole_image(*unit));
   }
-  if (const replacement grafted = replace_image(whole_image(wrapper.data), target)) {
-    wrapper.data = reinterpret_cast<decltype(wrapper.data)>(keep(*grafted, result));
-  }
-  if (!result.parts.empty()) keep(bytes_of(wrapper), result);
+  const replacement grafted = replace_image(whole_image(wrapper.data), units, target);
+  if (!grafted) return;
+  wrapper.data = reinterpret_cast<decltype(wrapper.data)>(keep(*grafted, result));
+  if (grafted->starts_with(bytes_of(fatbin_magic))) keep(bytes_of(wrapper), result);
 }
 
 template <class Replace>
@@ -152,10 +201,17 @@ graft_result result_of(Replace replace) {
 }
 
 void replace_bare(std::string_view image, const graft_target& target, graft_result& result) {
-  if (const replacement grafted = replace_image(image, target)) keep(*grafted, result);
+  if (const replacement grafted = replace_image(image, {}, target)) keep(*grafted, result);
 }
 
 }  // namespace
+
+std::string obstacle_to_graft(graft_mode mode, unsigned architecture) {
+  if (mode == graft_mode::never) return "--graft is never";
+  if (mode == graft_mode::always || std::ranges::count(tested_architectures, architecture) != 0)
+    return "";
+  return fmt::format("grafting is untested on sm_{} (--graft always tries it)", architecture);
+}
 
 // Libraries load cubins of many megabytes, few of which print, so this unpacks only their starts.
 bool may_print(const fatbin_entry& entry) {

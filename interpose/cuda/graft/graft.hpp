@@ -1,22 +1,30 @@
 // Decides what to do with a module that is about to be loaded, and does it.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "cuda/graft/fatbin.hpp"
-#include "cuda/graft/ptx.hpp"
 #include "output/options.hpp"
 
 namespace devprint::cuda {
 
+// Makes the machine code that the driver would make of PTX. A call that the compiler cannot see
+// into costs a kernel least, so the graft comes after it. Both throw refusal.
+struct ptx_tools {
+  // `options` are ptxas's, and name the target.
+  std::function<std::string(std::string_view ptx, const std::string& options)> compile;
+  std::function<std::string(std::span<const std::string_view> fatbins, unsigned architecture)> link;
+};
+
 struct graft_target {
-  std::vector<unsigned> architectures;  // of the devices that may run the module
+  std::vector<unsigned> architectures;  // of the devices that may run the module, each once
   graft_mode mode = graft_mode::automatic;
   bool prefers_ptx = false;  // as the driver does under CUDA_FORCE_PTX_JIT
-  register_counter stock_registers;
-  bool links_writer = false;  // as a unit of its own
+  bool delays_traps = true;  // see delay_traps()
+  ptx_tools ptx;
 };
 
 struct graft_result {
@@ -34,6 +42,9 @@ struct graft_result {
 
   [[nodiscard]] const void* image() const { return parts.back()->c_str(); }
 };
+
+// Why `mode` leaves code for an architecture as it is, or else empty.
+std::string obstacle_to_graft(graft_mode mode, unsigned architecture);
 
 // False if a quick look shows that the entry cannot print. Throws refusal.
 bool may_print(const fatbin_entry& entry);

@@ -11,11 +11,10 @@ namespace devprint::cuda {
 
 struct nv_attribute {
   enum class name : uint8_t {
-    externs = 0x0f,          // the symbols that the driver is to supply
-    frame_size = 0x11,       // a function's symbol, and bytes
-    min_stack_size = 0x12,   // a kernel's symbol, and bytes
-    register_count = 0x2f,   // a function's symbol, and registers
-    syscall_offsets = 0x46,  // where the externs are called
+    externs = 0x0f,         // the symbols that the driver is to supply
+    frame_size = 0x11,      // a function's symbol, and bytes
+    min_stack_size = 0x12,  // a kernel's symbol, and bytes
+    register_count = 0x2f,  // a function's symbol, and registers
   };
   static constexpr uint8_t sized_format = 4;
 

@@ -1,25 +1,13 @@
-// The graft for PTX.
+// What the graft needs to know of PTX, which it has compiled and then treats as machine code.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
 #include <string_view>
 
 namespace devprint::cuda {
 
-// The registers that a kernel gets with the stock printf, or nothing if they need not be kept.
-using register_counter = std::function<std::optional<int>(const std::string& kernel)>;
-
 bool ptx_prints(std::string_view ptx);
 
-// Appends the writer to PTX that prints, and calls it in place of vprintf. Lines keep their
-// numbers. Left alone, the compiler would add the writer's registers to each kernel's own, and a
-// block that fitted before might not launch; so kernels are held to `stock_registers`. Throws
-// refusal.
-std::string graft_ptx(std::string_view ptx, const register_counter& stock_registers);
-
-// For a unit that is to be linked with writer_fatbin(): only calls that in place of vprintf.
-std::string redirect_ptx(std::string_view ptx);
+// The "a" of ".target sm_90a", or the "f" of "sm_100f". Most targets have none.
+std::string_view ptx_target_suffix(std::string_view ptx);
 
 }  // namespace devprint::cuda

@@ -1,14 +1,178 @@
-// The vprintf that is grafted into CUDA modules. writer.hpp names its two symbols.
+// The vprintf that is grafted into CUDA modules.
+//
+// The driver's vprintf takes none of the calling thread's stack, so ours may not need any either.
+// It uses what is free below the caller. Where that is too little, it moves the innermost bytes of
+// the stack to a locker in device memory, works in their place, and puts them back:
+//
+//   devprint_vprintf_v1 ─┬─ write
+//                        ├─ queue ─ await_turn ─ borrow ─ write_on_loan ─ give_back
+//                        └─ the driver's vprintf, if the host has not bound the module
+//
+// A call would need stack for its return address, so each step jumps to the next. CUDA cannot say
+// that. A step returns a `jump`, and writer.cpp changes its return instruction to follow it. Only
+// the two steps that write may have a frame.
 #include <devprint/detail/cuda_warp.hpp>
 #include <devprint/detail/printf_writer.hpp>
+
+#include "writer_state.hpp"
+
+namespace {
+
+using devprint::cuda::stack_locker;
+using devprint::cuda::writer_stack_bytes;
+using devprint::cuda::writer_state;
+using devprint::wire::u32;
+using devprint::wire::u64;
+using warp = devprint::detail::cuda_warp;
+
+// Passed and returned in R4 to R15, so that one step's result is the next one's argument, and its
+// start is vprintf's arguments.
+struct jump {
+  const char* format;
+  const void* arguments;
+  stack_locker* locker;
+  u32 value;  // the place in the locker's queue, and later vprintf's result
+  u32 callers_stack;
+  u32 lent_bytes;
+  u32 stack;  // the next step's
+  const void* target;
+};
+static_assert(sizeof(jump) == 48 && offsetof(jump, stack) == 36 && offsetof(jump, target) == 40);
+
+__device__ u32 stack_pointer() {
+  u32 address = 0;
+  asm volatile("stacksave.u32 %0;" : "=r"(address));
+  return address;
+}
+
+// The lowest address of the thread's stack. PTX has no name for the register that debug builds
+// check their stack against, so this reads a stand-in, which writer.cpp replaces.
+__device__ u32 stack_end() {
+  u32 address = 0;
+  asm volatile("mov.u32 %0, %%lanemask_gt;" : "=r"(address));
+  return address;
+}
+
+// Spreads the warps that are running over the lockers.
+__device__ u32 warp_place() {
+  u32 processor = 0;
+  u32 slot = 0;
+  asm volatile("mov.u32 %0, %%smid; mov.u32 %1, %%warpid;" : "=r"(processor), "=r"(slot));
+  return processor + slot;
+}
+
+__device__ bool is_first_lane() { return warp::lane() == warp::lowest(warp::active()); }
+
+__device__ u32* on_stack(u32 address) {
+  return static_cast<u32*>(__cvta_local_to_generic(address));
+}
+
+// Finds what was in the lent part of the stack in the locker.
+struct read_around_loan {
+  const char* lent;
+  u32 lent_bytes;
+  const char* kept;
+
+  template <class T>
+  __device__ T operator()(const T* address) const {
+    const u64 offset = reinterpret_cast<u64>(address) - reinterpret_cast<u64>(lent);
+    return *(offset < lent_bytes ? reinterpret_cast<const T*>(kept + offset) : address);
+  }
+};
+
+}  // namespace
 
 extern "C" {
 
 // The host sets this in each context, before the module's first launch there.
-__device__ devprint::wire::device_state* devprint_state_v1;
+__device__ writer_state* devprint_state_v1;
 
-__device__ __noinline__ int devprint_vprintf_v1(const char* format, const void* arguments) {
-  return devprint::detail::write_printf<devprint::detail::cuda_warp>(devprint_state_v1, format,
-                                                                     arguments);
+// The code of the function that is named after "jump_to_". CUDA would take a function's address
+// through a table.
+extern __device__ const char jump_to_vprintf[];
+extern __device__ const char jump_to_devprint_write_v1[];
+extern __device__ const char jump_to_devprint_queue_v1[];
+extern __device__ const char jump_to_devprint_await_turn_v1[];
+extern __device__ const char jump_to_devprint_borrow_v1[];
+extern __device__ const char jump_to_devprint_write_on_loan_v1[];
+extern __device__ const char jump_to_devprint_give_back_v1[];
+
+__device__ __noinline__ jump devprint_vprintf_v1(const char* format, const void* arguments) {
+  jump call{format, arguments};
+  call.stack = stack_pointer();
+  call.target = call.stack < stack_end() + writer_stack_bytes ? jump_to_devprint_queue_v1
+                                                              : jump_to_devprint_write_v1;
+  if (devprint_state_v1 == nullptr) {
+    call.target = jump_to_vprintf;
+  } else {
+    call.locker = &devprint_state_v1->lockers[warp_place() % writer_state::locker_count];
+  }
+  return call;
+}
+
+__device__ __noinline__ int devprint_write_v1(const char* format, const void* arguments) {
+  return devprint::detail::write_printf<warp>(devprint_state_v1->ring, format, arguments);
+}
+
+// The first lane queues for all that call with it. The two steps would have a frame as one.
+__device__ __noinline__ jump devprint_queue_v1(const char* format, const void* arguments,
+                                               stack_locker* locker) {
+  const u32 lanes = warp::count(warp::active());
+  const u32 arriving = is_first_lane() ? lanes : 0;
+  const auto turn = static_cast<u32>(warp::fetch_add(locker->arrivals, arriving));
+  return {format, arguments, locker, turn, 0, 0, stack_pointer(), jump_to_devprint_await_turn_v1};
+}
+
+// A locker's holder waits for nothing but the host, and a warp that queues owes no packet. The
+// other lanes wait for the first where the branch ends: a call to sync them would need a frame.
+__device__ __noinline__ jump devprint_await_turn_v1(jump call) {
+  constexpr u32 nap_ns = 2048;
+  if (is_first_lane()) {
+    DEVPRINT_KEEP_LOOP
+    while (static_cast<u32>(warp::poll_device(call.locker->departures)) != call.value)
+      warp::spin(nap_ns);
+  }
+  return {call.format,
+          call.arguments,
+          call.locker,
+          0,
+          0,
+          0,
+          stack_pointer(),
+          jump_to_devprint_borrow_v1};
+}
+
+__device__ __noinline__ jump devprint_borrow_v1(const char* format, const void* arguments,
+                                                stack_locker* locker) {
+  jump call{format, arguments, locker};
+  u32* kept = locker->kept[warp::lane()];
+  DEVPRINT_KEEP_LOOP
+  for (call.stack = stack_pointer(); call.stack < stack_end() + writer_stack_bytes;
+       call.stack += sizeof(u32))
+    *kept++ = *on_stack(call.stack);
+  call.callers_stack = stack_pointer();
+  call.lent_bytes = call.stack - call.callers_stack;
+  call.target = jump_to_devprint_write_on_loan_v1;
+  return call;
+}
+
+__device__ __noinline__ jump devprint_write_on_loan_v1(jump call) {
+  const read_around_loan read{reinterpret_cast<const char*>(on_stack(call.callers_stack)),
+                              call.lent_bytes,
+                              reinterpret_cast<const char*>(call.locker->kept[warp::lane()])};
+  const int result = devprint::detail::write_printf<warp>(devprint_state_v1->ring, call.format,
+                                                          call.arguments, read);
+  return {nullptr, nullptr,         call.locker,        static_cast<u32>(result),
+          0,       call.lent_bytes, call.callers_stack, jump_to_devprint_give_back_v1};
+}
+
+__device__ __noinline__ int devprint_give_back_v1(jump call) {
+  const u32* kept = call.locker->kept[warp::lane()];
+  DEVPRINT_KEEP_LOOP
+  for (u32 at = 0; at < call.lent_bytes; at += sizeof(u32))
+    *on_stack(stack_pointer() + at) = *kept++;
+  __threadfence();  // the next warp may overwrite what has been read
+  warp::add(call.locker->departures, 1);
+  return static_cast<int>(call.value);
 }
 }

@@ -7,17 +7,17 @@
 namespace devprint::cuda {
 
 constexpr const char* writer_function = "devprint_vprintf_v1";
-constexpr const char* writer_state = "devprint_state_v1";
+constexpr const char* writer_global = "devprint_state_v1";
+
+// How the undefined symbols begin by which one of the writer's steps names the next.
+constexpr std::string_view jump_prefix = "jump_to_";
 
 // The global of a module that uses the device headers, which have a writer of their own.
-constexpr const char* headers_state = "_ZN8devprint6detail19devprint_headers_v1ILi0EEE";
+constexpr const char* headers_global = "_ZN8devprint6detail19devprint_headers_v1ILi0EEE";
+// Part of that writer's name.
+constexpr std::string_view headers_function = "_ZN8devprint6detail7message10send_chunk";
 
 // A relocatable cubin that runs on `architecture` (90 for sm_90). Throws refusal if there is none.
 std::string writer_cubin(unsigned architecture);
-
-std::string writer_ptx();
-
-// All of those, as a unit that the driver can link.
-const void* writer_fatbin();
 
 }  // namespace devprint::cuda

@@ -28,21 +28,13 @@ constexpr duration longest_tick = 50ms;
 // Only a fault that nobody has reported yet keeps a running writer from committing for this long.
 constexpr duration longest_wait_for_writer = 1s;
 
-thread_local bool working = false;
-
 // Work on the host's thread is finished once begun: cancelling it would strand a job.
 class work_scope {
  public:
-  work_scope() {
-    working = true;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
-  }
+  work_scope() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }
   work_scope(const work_scope&) = delete;
   work_scope& operator=(const work_scope&) = delete;
-  ~work_scope() {
-    pthread_setcancelstate(cancel_state_, nullptr);
-    working = false;
-  }
+  ~work_scope() { pthread_setcancelstate(cancel_state_, nullptr); }
 
  private:
   int cancel_state_ = 0;
@@ -76,8 +68,6 @@ drain::~drain() {
   help_wanted_.notify_all();
   for (std::thread& thread : threads_) thread.join();
 }
-
-bool drain::is_working_on_this_thread() { return working; }
 
 void drain::start_thread(void (drain::*body)()) {
   const signals_blocked mask;
@@ -241,7 +231,7 @@ void drain::watch_for_stalls(duration elapsed) {
     each.cursor = ring.cursor();
     each.stuck_for = stuck ? each.stuck_for + elapsed : duration{};
     if (each.stuck_for > patience_ && !ring.is_closed()) {
-      notice(
+      notice_loss_text(
           "a kernel faulted or overwrote the print buffer; its context's further output is "
           "dropped");
       ring.close();

@@ -52,9 +52,6 @@ class drain {
     return use();
   }
 
-  // True in a signal handler that has interrupted our work, and on our own threads.
-  static bool is_working_on_this_thread();
-
  private:
   using lock_type = std::unique_lock<std::mutex>;
 

@@ -86,7 +86,7 @@ bool ring_reader::take(claim& taken) {
     wire::packet_header header{};
     std::memcpy(&header, &ring_->words[wire::word_index(cursor_)], sizeof header);
     if (!is_sound(header)) {
-      notice("a kernel overwrote the print buffer; some output is lost");
+      notice_loss_text("a kernel overwrote the print buffer; some output is lost");
       cursor_ += wire::packet_alignment;
       skip_to_next_packet();
       continue;
@@ -184,7 +184,7 @@ void ring_reader::publish_limit() {
   const wire::u64 limit = closed_ ? wire::closed : released_ + wire::ring_bytes;
   const wire::u64 found = std::atomic_ref(ring_->limit).exchange(limit, std::memory_order_release);
   if (closed_ || (found >= wire::ring_bytes && found <= limit)) return;
-  notice("the print buffer was overwritten; its context's further output is dropped");
+  notice_loss_text("the print buffer was overwritten; its context's further output is dropped");
   std::atomic_ref(ring_->dropped).store(0, std::memory_order_relaxed);
   close();
 }

@@ -6,8 +6,8 @@
 #include <set>
 #include <sstream>
 
-#include "opencl/files.hpp"
 #include "opencl/rewrite/lexer.hpp"
+#include "support/read_file.hpp"
 
 namespace devprint::opencl {
 namespace {

@@ -6,6 +6,14 @@
 
 namespace devprint::detail {
 
+// Volatile keeps a chunk's words out of registers, which every calling kernel would pay for. A
+// debug build has no such need, and there each volatile read would yield.
+#ifdef __CUDACC_DEBUG__
+using chunk_in_memory = wire::outgoing_chunk;
+#else
+using chunk_in_memory = volatile wire::outgoing_chunk;
+#endif
+
 template <class Warp>
 DEVPRINT_DEVICE bool is_wanted(const wire::device_state& state, wire::label label) {
   return label.has(wire::label::is_value) || (label.log_level() >= state.lowest_level &&
@@ -14,8 +22,8 @@ DEVPRINT_DEVICE bool is_wanted(const wire::device_state& state, wire::label labe
 
 // Pads the lanes' chunks to one length, and finds the rows in which they differ.
 template <class Warp>
-DEVPRINT_DEVICE void compare_rows(volatile wire::outgoing_chunk& chunk, wire::u32 lanes,
-                                  wire::u32 size, wire::u32 rows) {
+DEVPRINT_DEVICE void compare_rows(chunk_in_memory& chunk, wire::u32 lanes, wire::u32 size,
+                                  wire::u32 rows) {
   wire::u64 differing = 0;
   DEVPRINT_KEEP_LOOP
   for (wire::u32 row = rows; row-- != 0;) {
@@ -27,10 +35,9 @@ DEVPRINT_DEVICE void compare_rows(volatile wire::outgoing_chunk& chunk, wire::u3
   chunk.differing_rows = differing;
 }
 
-// Most rows, such as those of a format, are the same in every lane, and cross the bus once. `chunk`
-// is volatile so that its words do not stay in registers, which every calling kernel would pay for.
+// Most rows, such as those of a format, are the same in every lane, and cross the bus once.
 template <class Warp>
-DEVPRINT_DEVICE void write_chunk(wire::device_state& state, volatile wire::outgoing_chunk& chunk) {
+DEVPRINT_DEVICE void write_chunk(wire::device_state& state, chunk_in_memory& chunk) {
   const wire::label label = wire::label::from(chunk.words[0]);
   const bool wanted = is_wanted<Warp>(state, label);
   const wire::u32 lanes = Warp::ballot(Warp::active(), wanted);

@@ -28,12 +28,20 @@ struct cuda_transport {
   }
 
   static DEVPRINT_DEVICE void send(wire::outgoing_chunk& chunk) {
-    module_link& link = devprint_headers_v1<Unused>;
-    if (link.state != nullptr) {
-      write_chunk<cuda_warp>(*link.state, chunk);
-    } else if (link.has_complained == 0 && atomicExch(&link.has_complained, 1) == 0) {
+    wire::device_state* const state = devprint_headers_v1<Unused>.state;
+    if (state != nullptr) write_chunk<cuda_warp>(*state, chunk);
+  }
+
+  // Apart from send(), as ptxas makes a function yield if it has both an atomic and a call.
+  static DEVPRINT_DEVICE void complain_if_unbound() {
+    if (devprint_headers_v1<Unused>.state == nullptr) complain_once();
+  }
+
+ private:
+  static __device__ DEVPRINT_OUT_OF_LINE void complain_once() {
+    wire::u32& has_complained = devprint_headers_v1<Unused>.has_complained;
+    if (has_complained == 0 && atomicExch(&has_complained, 1) == 0)
       printf(DEVPRINT_MISSING_LIBRARY);
-    }
   }
 };
 

@@ -1,7 +1,4 @@
 // NVIDIA's hardware, as ring_writer.hpp needs it.
-//
-// This code is also pasted into other programs' PTX, so it keeps to PTX 6.2 on sm_50. The graft
-// removes the one exception, nanosleep, from modules that are too old for it.
 #pragma once
 
 #include <devprint/wire.hpp>
@@ -53,19 +50,84 @@ struct cuda_warp {
 
   static __device__ bool is_local(const void* address) { return __isLocal(address) != 0; }
   static __device__ void fence() { __threadfence_system(); }
-  static __device__ void sleep(u32 nanoseconds) { __nanosleep(nanoseconds); }
 
-  // put() is a plain store. load() and store() are for words that others are watching.
+  // Sleeping lanes yield to the rest of their warp, so unless that is wanted only a whole warp
+  // sleeps.
+  static __device__ void nap(u32 lanes, u32 nanoseconds, bool yields) {
+    yields || lanes == ~0U ? __nanosleep(nanoseconds) : spin(nanoseconds);
+  }
+  // A cycle is about a nanosecond.
+  static __device__ void spin(u32 nanoseconds) {
+    for (const u32 start = cycles(); cycles() - start < nanoseconds;) {
+    }
+  }
+
+  // put() is a plain store. store() is for a word that the host is watching.
   template <class T>
   static __device__ void put(T& word, T value) {
     __builtin_assume(__isGlobal(&word) != 0);
     word = value;
   }
-  static __device__ u64 load(const volatile u64& word) { return word; }
   static __device__ void store(volatile u64& word, u64 value) { word = value; }
+
+  // ptxas takes a volatile load or an atomic for a spin lock, and makes the function yield, unless
+  // it is in a loop that does not depend on it. The rest is written so that it does not.
+
+  // May give an earlier value than the latest, unless it follows a fence.
+  static __device__ u64 peek(const u64& word) {
+    u64 value = 0;
+    asm volatile("ld.global.u64 %0, [%1];"
+                 : "=l"(value)
+                 : "l"(__cvta_generic_to_global(&word))
+                 : "memory");
+    return value;
+  }
+  static __device__ u64 poll_device(const u64& word) {
+    __threadfence();
+    return peek(word);
+  }
+  static __device__ u64 poll_host(const u64& word) {
+    fence();
+    return peek(word);
+  }
+  static __device__ void raise(u64& word, u64 value) {
+    asm volatile("red.global.max.u64 [%0], %1;"
+                 :
+                 : "l"(__cvta_generic_to_global(&word)), "l"(value)
+                 : "memory");
+  }
+  static __device__ void add(u64& word, u64 amount) {
+    asm volatile("red.global.add.u64 [%0], %1;"
+                 :
+                 : "l"(__cvta_generic_to_global(&word)), "l"(amount)
+                 : "memory");
+  }
+  // A loop of one round, which the compiler cannot see to be so.
   static __device__ u64 fetch_add(u64& word, u64 amount) {
-    __builtin_assume(__isGlobal(&word) != 0);
-    return atomicAdd(&word, amount);
+    u64 before = 0;
+    asm volatile(R"({
+      .reg .b32 rounds;
+      .reg .pred again;
+      mov.u32 rounds, %%lanemask_eq;
+      popc.b32 rounds, rounds;
+    round:
+      .pragma "nounroll";
+      atom.global.add.u64 %0, [%1], %2;
+      sub.u32 rounds, rounds, 1;
+      setp.ne.u32 again, rounds, 0;
+      @again bra round;
+    })"
+                 : "=l"(before)
+                 : "l"(__cvta_generic_to_global(&word)), "l"(amount)
+                 : "memory");
+    return before;
+  }
+
+ private:
+  static __device__ u32 cycles() {
+    u32 value = 0;
+    asm volatile("mov.u32 %0, %%clock;" : "=r"(value));
+    return value;
   }
 };
 

@@ -68,7 +68,13 @@ class message {
   }
 
   // Ends the message. What is put next begins another with the same label.
-  DEVPRINT_INLINE void send(wire::u32 last_bits = 0) { send_chunk(last_bits); }
+  template <int Unused = 0>
+  DEVPRINT_INLINE void send(wire::u32 last_bits = 0) {
+    send_chunk<Unused>(last_bits);
+#ifdef __CUDA_ARCH__
+    cuda_transport<Unused>::complain_if_unbound();
+#endif
+  }
 
  private:
   DEVPRINT_INLINE void send_part() { send_chunk(wire::label::has_more); }

@@ -7,11 +7,12 @@ namespace devprint::detail {
 
 // Yields a word for each number, and for each string its bytes, a terminator and zeros up to the
 // next word. Yielding one word at a time needs no buffer, so the writer's stack frame stays small.
+template <class Read = read_in_place>
 class printf_encoder {
  public:
   // `arguments` is CUDA's vprintf buffer: each value is aligned to its own size.
-  DEVPRINT_INLINE printf_encoder(const char* format, const void* arguments)
-      : format_(format), arguments_(static_cast<const wire::u32*>(arguments)) {}
+  DEVPRINT_INLINE printf_encoder(const char* format, const void* arguments, Read read = {})
+      : format_(format), arguments_(static_cast<const wire::u32*>(arguments)), read_(read) {}
 
   // Makes the format itself the first thing yielded.
   DEVPRINT_INLINE void start_with_format() { text_ = format_; }
@@ -27,7 +28,7 @@ class printf_encoder {
       }
       const auto kind = static_cast<argument_kind>(state_ & kind_mask);
       state_ &= ~kind_mask;
-      word = kind == argument_kind::bits32 ? arguments_[taken_++] : take64();
+      word = kind == argument_kind::bits32 ? read_(arguments_ + taken_++) : take64();
       if (kind < argument_kind::string) return true;
       if (word == 0) {
         word = wire::null_string;
@@ -54,10 +55,10 @@ class printf_encoder {
   static constexpr wire::u32 one_argument = 64;
 
   DEVPRINT_INLINE bool find_conversion() {
-    for (char c = *format_; c != 0; c = *format_) {
+    for (char c = read_(format_); c != 0; c = read_(format_)) {
       ++format_;
       if (c != '%') continue;
-      const conversion found = parse_conversion(format_);
+      const conversion found = parse_conversion(format_, read_);
       format_ = found.end;
       if (found.argument == argument_kind::none) continue;
       state_ = (state_ & ~wide_text) | static_cast<wire::u32>(found.argument) |
@@ -71,7 +72,7 @@ class printf_encoder {
   }
 
   DEVPRINT_INLINE wire::u32 take_star() {
-    const wire::u32 value = arguments_[taken_++];
+    const wire::u32 value = read_(arguments_ + taken_++);
     if ((state_ & star_width) != 0) {
       state_ &= ~star_width;
     } else {
@@ -83,7 +84,7 @@ class printf_encoder {
 
   DEVPRINT_INLINE wire::u64 take64() {
     taken_ += (taken_ & 1) + 2;
-    return arguments_[taken_ - 2] | wire::u64{arguments_[taken_ - 1]} << 32;
+    return read_(arguments_ + taken_ - 2) | wire::u64{read_(arguments_ + taken_ - 1)} << 32;
   }
 
   // Reads nothing past the terminator or the precision: the array may end there.
@@ -93,8 +94,8 @@ class printf_encoder {
     for (wire::u32 at = 0; at < wire::word_bytes; at += unit) {
       wire::u64 character = 0;
       if (text_limit_ != 0) {
-        character = unit == 1 ? static_cast<wire::u8>(text_[at])
-                              : *reinterpret_cast<const wire::u32*>(text_ + at);
+        character = unit == 1 ? static_cast<wire::u8>(read_(text_ + at))
+                              : read_(reinterpret_cast<const wire::u32*>(text_ + at));
       }
       if (character == 0) {
         text_ = nullptr;
@@ -113,6 +114,7 @@ class printf_encoder {
   int text_limit_ = conversion::absent;  // its characters left; negative for no limit
   wire::u32 taken_ = 0;                  // 32-bit units of `arguments_`
   wire::u32 state_ = 0;
+  Read read_;
 };
 
 }  // namespace devprint::detail

@@ -24,6 +24,14 @@ struct conversion {
   argument_kind argument = argument_kind::none;  // none for "%%" and for anything unknown
 };
 
+// How a call's format, arguments and strings are read. The graft has another way.
+struct read_in_place {
+  template <class T>
+  DEVPRINT_INLINE constexpr T operator()(const T* address) const {
+    return *address;
+  }
+};
+
 DEVPRINT_INLINE constexpr wire::u8 flag_of(char c) {
   // A switch could become a jump table, which the grafted code has no constant bank for.
   return static_cast<wire::u8>(
@@ -39,15 +47,17 @@ DEVPRINT_INLINE constexpr bool is_one_of(char c) {
   return bit < 64 && ((set >> bit) & 1) != 0;
 }
 
-DEVPRINT_INLINE constexpr int parse_field(const char*& at, int if_empty) {
-  if (*at == '*') {
+template <class Read>
+DEVPRINT_INLINE constexpr int parse_field(const char*& at, int if_empty, Read read) {
+  if (read(at) == '*') {
     ++at;
     return conversion::from_argument;
   }
-  if (*at < '0' || *at > '9') return if_empty;
+  if (read(at) < '0' || read(at) > '9') return if_empty;
   int value = 0;
-  for (; *at >= '0' && *at <= '9'; ++at) {
-    value = value > conversion::max_field / 10 ? conversion::max_field : value * 10 + (*at - '0');
+  for (; read(at) >= '0' && read(at) <= '9'; ++at) {
+    value =
+        value > conversion::max_field / 10 ? conversion::max_field : value * 10 + (read(at) - '0');
   }
   return value < conversion::max_field ? value : conversion::max_field;
 }
@@ -65,20 +75,21 @@ DEVPRINT_INLINE constexpr argument_kind argument_of(char type, bool wide) {
 }
 
 // Parses what follows a '%' in a null-terminated format.
-DEVPRINT_INLINE constexpr conversion parse_conversion(const char* at) {
+template <class Read = read_in_place>
+DEVPRINT_INLINE constexpr conversion parse_conversion(const char* at, Read read = {}) {
   conversion result;
-  for (; flag_of(*at) != 0; ++at) result.flags |= flag_of(*at);
-  result.width = parse_field(at, conversion::absent);
-  if (*at == '.') result.precision = parse_field(++at, 0);
-  if (*at == 'h') {
-    result.length = *++at == 'h' ? conversion::size::hh : conversion::size::h;
+  for (; flag_of(read(at)) != 0; ++at) result.flags |= flag_of(read(at));
+  result.width = parse_field(at, conversion::absent, read);
+  if (read(at) == '.') result.precision = parse_field(++at, 0, read);
+  if (read(at) == 'h') {
+    result.length = read(++at) == 'h' ? conversion::size::hh : conversion::size::h;
     if (result.length == conversion::size::hh) ++at;
-  } else if (is_one_of<'l', 'L', 'q', 'j', 'z', 'Z', 't'>(*at)) {
+  } else if (is_one_of<'l', 'L', 'q', 'j', 'z', 'Z', 't'>(read(at))) {
     result.length = conversion::size::wide;
-    at += at[0] == 'l' && at[1] == 'l' ? 2 : 1;
+    at += read(at) == 'l' && read(at + 1) == 'l' ? 2 : 1;
   }
-  result.type = *at;
-  result.end = *at == 0 ? at : at + 1;
+  result.type = read(at);
+  result.end = read(at) == 0 ? at : at + 1;
   result.argument = argument_of(result.type, result.length == conversion::size::wide);
   return result;
 }

@@ -28,28 +28,30 @@ struct measured_call {
   wire::u32 words;
 };
 
-DEVPRINT_DEVICE wire::u64 format_word(const char* format, wire::u32 format_bytes, wire::u32 index) {
+template <class Read>
+DEVPRINT_DEVICE wire::u64 format_word(const char* format, wire::u32 format_bytes, wire::u32 index,
+                                      Read read) {
   wire::u64 word = 0;
   for (wire::u32 at = 0; at < wire::word_bytes; ++at) {
     const wire::u32 offset = index * wire::word_bytes + at;
     if (offset + 1 < format_bytes)
       // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it loses track of the length
-      word |= wire::u64{static_cast<wire::u8>(format[offset])} << (8 * at);
+      word |= wire::u64{static_cast<wire::u8>(read(format + offset))} << (8 * at);
   }
   return word;
 }
 
 // Called together by the lanes of `plan`. Neighbouring lanes write neighbouring words, so the
 // stores of a row cross the bus as one.
-template <class Warp>
+template <class Warp, class Read>
 DEVPRINT_DEVICE void write_batch(wire::device_state& state, const batch_plan& plan,
-                                 const measured_call& call) {
+                                 const measured_call& call, Read read) {
   const wire::u32 width = Warp::count(plan.lanes);
   const wire::u32 rank = rank_among<Warp>(plan.lanes);
   const wire::u32 batch_words = plan.format_words() + plan.rows * width;
   wire::u64 position = reserve<Warp>(state, plan.lanes, rank, batch_words);
 
-  printf_encoder encoder(call.format, call.arguments);
+  printf_encoder encoder(call.format, call.arguments, read);
   if (plan.format_bytes == 0) encoder.start_with_format();
   const wire::u64* const kept = plan.format_bytes != 0 ? call.kept : nullptr;
   wire::u32 row = 0;
@@ -69,7 +71,7 @@ DEVPRINT_DEVICE void write_batch(wire::device_state& state, const batch_plan& pl
     for (wire::u32 at = first + rank; at < plan.format_words() && at < first + payload;
          at += width) {
       Warp::put(ring.words[(start + at) % wire::ring_words],
-                format_word(call.format, plan.format_bytes, at));
+                format_word(call.format, plan.format_bytes, at, read));
     }
     DEVPRINT_KEEP_LOOP
     for (wire::u32 at = (first > plan.format_words() ? first : plan.format_words()) + rank;
@@ -89,15 +91,15 @@ DEVPRINT_DEVICE void write_batch(wire::device_state& state, const batch_plan& pl
 }
 
 // vprintf. Returns what CUDA's does: the number of arguments up to 32, or -1 for a null format.
-template <class Warp>
-DEVPRINT_DEVICE int write_printf(wire::device_state* state, const char* format,
-                                 const void* arguments) {
+template <class Warp, class Read = read_in_place>
+DEVPRINT_DEVICE int write_printf(wire::device_state& state, const char* format,
+                                 const void* arguments, Read read = {}) {
   const wire::u32 callers = Warp::ballot(Warp::active(), format != nullptr);
   if (format == nullptr) return -1;
   // Read now and used later, so that it arrives while the call is measured.
-  const bool is_filtered = state != nullptr && state->is_filtered;
+  const bool is_filtered = state.is_filtered;
 
-  printf_encoder measure(format, arguments);
+  printf_encoder measure(format, arguments, read);
   wire::u32 rows = 0;
   wire::u64 kept[measured_call::capacity];
   for (wire::u64 word = 0; measure.next(word); ++rows) kept[rows % measured_call::capacity] = word;
@@ -106,8 +108,7 @@ DEVPRINT_DEVICE int write_printf(wire::device_state* state, const char* format,
   constexpr int most_counted = 32;
   const int result =
       measure.argument_count() < most_counted ? measure.argument_count() : most_counted;
-  if (state == nullptr) return result;
-  const bool wanted = !is_filtered || Warp::is_chosen_by(*state);
+  const bool wanted = !is_filtered || Warp::is_chosen_by(state);
   const wire::u32 lanes = Warp::ballot(callers, wanted);
   if (!wanted) return result;
 
@@ -132,7 +133,7 @@ DEVPRINT_DEVICE int write_printf(wire::device_state* state, const char* format,
   DEVPRINT_KEEP_LOOP
   for (wire::u32 waiting = lanes; waiting != 0; waiting &= ~plan.lanes) {
     plan.lanes = together ? waiting : 1U << Warp::lowest(waiting);
-    if (((plan.lanes >> Warp::lane()) & 1) != 0) write_batch<Warp>(*state, plan, call);
+    if (((plan.lanes >> Warp::lane()) & 1) != 0) write_batch<Warp>(state, plan, call, read);
     // Keeps the turns in order, and returns the lanes together, as they came.
     Warp::sync(lanes);
   }

@@ -4,6 +4,10 @@
 // host, which waits only for the lowest uncommitted packet. That packet is below the limit, and its
 // warp is resident, having run the atomic. No writer waits while it owes an earlier packet.
 //
+// A waiting warp does not yield to its other lanes, or they would run on alone and the warp would
+// stay split after the call. The one exception is when the host itself is waiting for a packet,
+// which those lanes may owe.
+//
 // `Warp` supplies the hardware (cuda_warp.hpp), so that the tests run this same code on CPU
 // threads.
 #pragma once
@@ -11,27 +15,6 @@
 #include <devprint/wire.hpp>
 
 namespace devprint::detail {
-
-// Waits until the host has made room for [begin, end). Returns false if it never will.
-template <class Warp>
-DEVPRINT_DEVICE bool wait_for_room(wire::device_state& state, wire::u64 begin, wire::u64 end) {
-  constexpr wire::u32 longest_nap_ns = 32768;
-  for (wire::u32 nap_ns = 256;; nap_ns += nap_ns < longest_nap_ns ? nap_ns : 0) {
-    const wire::u64 limit = Warp::load(state.limit);
-    if (end <= limit) return (limit & wire::closed) == 0;
-    // Packets tile the positions, so just one straddles the limit. Only its writer reads across
-    // the bus; all others watch the copy.
-    if (begin <= limit) {
-      const wire::u64 fresh = Warp::load(state.host->limit);
-      // A lower one was overwritten. With that as the copy, no writer would ever look again.
-      if (fresh > limit) {
-        Warp::store(state.limit, fresh);
-        continue;
-      }
-    }
-    Warp::sleep(nap_ns);
-  }
-}
 
 // The steps of writing a batch. `lanes` take each together, and the one of `rank` 0 leads.
 
@@ -48,14 +31,52 @@ DEVPRINT_DEVICE wire::u64 reserve(wire::device_state& state, wire::u32 lanes, wi
   return Warp::broadcast(lanes, position, Warp::lowest(lanes));
 }
 
+// Brings the device's copy of the limit up to date, and returns the host's.
+template <class Warp>
+DEVPRINT_DEVICE wire::u64 refresh_limit(wire::device_state& state) {
+  const wire::u64 fresh = Warp::poll_host(state.host->limit);
+  Warp::raise(state.limit, fresh);
+  return fresh;
+}
+
+// Whether the packet that the host is to release next is still uncommitted.
+template <class Warp>
+DEVPRINT_DEVICE bool is_host_waiting(wire::device_state& state) {
+  const wire::u64 oldest = refresh_limit<Warp>(state) - wire::ring_bytes;
+  return Warp::poll_host(state.host->words[wire::word_index(oldest)]) != (oldest ^ state.key);
+}
+
+// Waits until the host has made room for [begin, end). Returns false if it never will.
+template <class Warp>
+DEVPRINT_DEVICE bool wait_for_room(wire::device_state& state, wire::u32 lanes, wire::u32 rank,
+                                   wire::u64 begin, wire::u64 end) {
+  constexpr wire::u32 shortest_nap_ns = 256;
+  constexpr wire::u32 most_doublings = 7;
+  constexpr wire::u32 naps_between_checks = 2048;  // some 70 ms
+  wire::u64 limit = Warp::broadcast(lanes, Warp::peek(state.limit), Warp::lowest(lanes));
+  DEVPRINT_KEEP_LOOP
+  for (wire::u32 naps = 0; end > limit; ++naps) {
+    const bool checks = rank == 0 && naps % naps_between_checks == naps_between_checks - 1;
+    const bool yields = Warp::ballot(lanes, checks && is_host_waiting<Warp>(state)) != 0;
+    // Packets tile the positions, so just one straddles the limit. Only its writer keeps reading
+    // across the bus; all others watch the copy.
+    if (begin <= limit && rank == 0) refresh_limit<Warp>(state);
+    const wire::u32 doublings = naps < most_doublings ? naps : most_doublings;
+    Warp::nap(lanes, shortest_nap_ns << doublings, yields);
+    const wire::u64 latest =
+        Warp::broadcast(lanes, Warp::poll_device(state.limit), Warp::lowest(lanes));
+    if (latest != limit && naps > most_doublings) naps = most_doublings;
+    limit = latest;
+  }
+  return (limit & wire::closed) == 0;
+}
+
 // Returns false, and counts the calls as dropped, if the ring is closed.
 template <class Warp>
 DEVPRINT_DEVICE bool await_packet(wire::device_state& state, wire::u32 lanes, wire::u32 rank,
                                   wire::u64 position, wire::u32 payload) {
-  const bool refused =
-      rank == 0 && !wait_for_room<Warp>(state, position, position + wire::packet_bytes(payload));
-  // The vote also holds the other lanes back until there is room.
-  if (Warp::ballot(lanes, refused) == 0) return true;
+  if (wait_for_room<Warp>(state, lanes, rank, position, position + wire::packet_bytes(payload)))
+    return true;
   const wire::u32 calls = Warp::count(lanes);
   if (rank == 0) Warp::store(state.host->dropped, Warp::fetch_add(state.dropped, calls) + calls);
   return false;

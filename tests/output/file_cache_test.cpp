@@ -1,4 +1,4 @@
-#include "opencl/binary_store.hpp"
+#include "support/file_cache.hpp"
 
 #include <unistd.h>
 
@@ -7,7 +7,6 @@
 
 #include "support/catch.hpp"
 
-using namespace devprint::opencl;
 namespace fs = std::filesystem;
 
 TEST_CASE("trimming keeps the files used last, and whatever is not the store's") {
@@ -23,7 +22,7 @@ TEST_CASE("trimming keeps the files used last, and whatever is not the store's")
   }
   fs::create_symlink("notes", folder / (prefix + "5"));
   const auto left_by = [&](uintmax_t limit) {
-    trim_store(folder, limit);
+    devprint::trim_folder(folder, prefix + "[0-9]", limit);
     std::set<std::string> names;
     for (const auto& each : fs::directory_iterator(folder)) names.insert(each.path().filename());
     return names;

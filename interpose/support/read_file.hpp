@@ -6,7 +6,7 @@
 #include <sstream>
 #include <string>
 
-namespace devprint::opencl {
+namespace devprint {
 
 // Empty if it cannot be read.
 inline std::string read_file(const std::filesystem::path& path) {
@@ -15,4 +15,4 @@ inline std::string read_file(const std::filesystem::path& path) {
   return std::move(bytes).str();
 }
 
-}  // namespace devprint::opencl
+}  // namespace devprint
