@@ -16,8 +16,22 @@ enum class thread_state : uint8_t {
 thread_state this_thread_state();
 inline bool is_inside_devprint() { return this_thread_state() != thread_state::outside; }
 
+namespace detail {
+struct per_thread {
+  volatile thread_state state = thread_state::outside;
+  bool is_published = false;
+};
+inline thread_local constinit per_thread this_thread;
+
+// Lets this_thread_state() find it.
+void publish_this_thread();
+}  // namespace detail
+
 // Not async-signal-safe.
-volatile thread_state& own_thread_state();
+inline volatile thread_state& own_thread_state() {
+  if (!detail::this_thread.is_published) detail::publish_this_thread();
+  return detail::this_thread.state;
+}
 
 // Leaves a stranded thread as it is.
 class thread_state_scope {

@@ -66,6 +66,7 @@ def test_default_action(env, number):
         ("reports_fault", None, 5),
         ("gives_up_on_fault", None, -SIGSEGV),
         ("holds_stdout", None, -SIGTERM),
+        ("holds_malloc", None, -SIGTERM),
         ("holds_our_lock", SIGTERM, -SIGTERM),
         ("suspended", SIGTERM, -SIGTERM),
         ("handler_quits", SIGTERM, 5),

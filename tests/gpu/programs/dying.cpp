@@ -2,6 +2,7 @@
 // "ready" on stderr once it has printed.
 #include <cuda.h>
 #include <dlfcn.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -117,6 +118,17 @@ SCENARIO(holds_stdout) {
     flockfile(stdout);
     raise(SIGTERM);
   });
+}
+
+// malloc_stats() writes to stderr under the lock of the main thread's arena.
+SCENARIO(holds_malloc) {
+  launch_hang();
+  say_ready();
+  cookie_io_functions_t functions{};
+  functions.write = [](void*, const char*, size_t) -> ssize_t { return raise(SIGTERM); };
+  stderr = fopencookie(nullptr, "w", functions);
+  setvbuf(stderr, nullptr, _IONBF, 0);
+  malloc_stats();
 }
 
 SCENARIO(suspended) {
