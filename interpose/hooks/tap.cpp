@@ -21,7 +21,7 @@ std::optional<stream> stream_of(const FILE* file) {
 }
 
 // Returns false, having done nothing, for all but the commonest conversions, which are one letter.
-bool append_common(text_buffer& out, char type, va_list arguments) {
+bool append_common(text_buffer& out, char type, va_list& arguments) {
   if (type == 'c') {
     out.push_back(static_cast<char>(va_arg(arguments, int)));
   } else if (type == 's') {
@@ -42,17 +42,21 @@ bool append_common(text_buffer& out, char type, va_list arguments) {
 int append_piece(text_buffer& out, const char* format, va_list arguments) {
   const size_t start = out.size();
   const char* at = format;
+  // A parameter of this type cannot be passed on by reference, as it may have decayed to a pointer.
+  va_list rest;
+  va_copy(rest, arguments);
   while (*at != '\0') {
     if (*at != '%') {
       out.push_back(*at++);
-    } else if (append_common(out, at[1], arguments)) {
+    } else if (append_common(out, at[1], rest)) {
       at += 2;
     } else {
       break;
     }
   }
-  if (*at != '\0' && append_formatted(out, at, arguments) < 0) return -1;
-  return static_cast<int>(out.size() - start);
+  const bool failed = *at != '\0' && append_formatted(out, at, rest) < 0;
+  va_end(rest);
+  return failed ? -1 : static_cast<int>(out.size() - start);
 }
 
 template <class Append>

@@ -14,8 +14,8 @@
 
 namespace devprint {
 
-// As append_formatted, but it reads `arguments`. A runtime prints a conversion at a time, and most
-// of those cost less than setting up vsnprintf does.
+// As append_formatted. A runtime prints a conversion at a time, and most of those cost less than
+// setting up vsnprintf does.
 int append_piece(text_buffer& out, const char* format, va_list arguments);
 
 // A runtime may have just written into the format, which would stall the wide loads of strcmp.
