@@ -51,7 +51,8 @@ set_target_properties(devprint_core PROPERTIES
   OUTPUT_NAME devprint-core LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/devprint")
 
 # The preload.
-add_library(devprint SHARED hooks/entry_points.cpp hooks/preload.cpp)
+add_library(devprint SHARED
+  hooks/entry_points.cpp hooks/preload.cpp hooks/providers.cpp hooks/routes.cpp)
 add_library(devprint::devprint ALIAS devprint)
 target_include_directories(devprint
   PRIVATE . INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/formatter/include>")

@@ -1,8 +1,6 @@
 // The preload's exported functions, which are stubs in assembly, and what they call.
 #pragma once
 
-#include <span>
-
 #include "hooks/real_dlsym.hpp"
 
 namespace devprint {
@@ -10,11 +8,26 @@ namespace devprint {
 // Each hooked symbol is exported as a jump through `target`, like a PLT entry. The stubs know no
 // types, so the preload needs none of the runtimes' headers.
 struct entry_point {
-  void* target;  // at first, code that calls devprint_bind() and jumps to its result
+  void* target;  // at first devprint_unbound
   const char* symbol;
+  void* real;  // the runtime's function, once it is known
 };
 
-std::span<entry_point> entry_points();
+// That of an exported symbol, or else null.
+entry_point* exported_entry(const char* symbol);
+
+// A stub with no name, for callers whose function is not the one that the export reaches.
+struct spare_entry : entry_point {
+  const char* version;  // of `real`
+  bool is_lazy;         // a global function that is there at the first call comes before `real`
+};
+
+// The stub of the spare entry that equals `wanted`, which is made if there is none. Null if all are
+// in use. Thread-safe.
+void* spare_stub(const spare_entry& wanted);
+
+// Null if `entry` is that of an export.
+const spare_entry* as_spare(const entry_point& entry);
 
 }  // namespace devprint
 
@@ -22,6 +35,9 @@ extern "C" {
 
 // Our dlsym, under a name that cannot bind to libc's.
 [[gnu::visibility("hidden")]] void* devprint_dlsym(void* handle, const char* symbol);
+
+// Calls devprint_bind() and jumps to its result.
+[[gnu::visibility("hidden")]] void devprint_unbound();
 
 // Returns the function to run for a call through `entry`.
 void* devprint_bind(devprint::entry_point* entry);

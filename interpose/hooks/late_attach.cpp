@@ -6,9 +6,7 @@
 #include <atomic>
 #include <bit>
 #include <map>
-#include <memory>
 #include <mutex>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -19,22 +17,18 @@
 namespace devprint {
 namespace {
 
-unsigned long long load_count() {
-  unsigned long long count = 0;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t /*size*/, void* found) {
-        *static_cast<unsigned long long*>(found) = object->dlpi_adds;
-        return 1;
-      },
-      &count);
-  return count;
-}
+struct loader_counts {
+  unsigned long long loads = 0;
+  unsigned long long unloads = 0;
+};
 
-// Opening also waits for another thread that is still relocating the object.
-auto hold(const loaded_library& object) {
-  return std::unique_ptr<void, int (*)(void*)>(
-      dlopen(object.path.empty() ? nullptr : object.path.c_str(), RTLD_LAZY | RTLD_NOLOAD),
-      dlclose);
+loader_counts count_loads() {
+  loader_counts counts;
+  any_image([&](const dl_phdr_info& object, const elf_image& /*image*/) {
+    counts = {object.dlpi_adds, object.dlpi_subs};
+    return true;
+  });
+  return counts;
 }
 
 using wrapper_map = std::map<void*, void*>;  // by the address of the runtime's own function
@@ -73,16 +67,19 @@ void replace_stored_addresses(const loaded_library& object, const wrapper_map& w
 // running a constructor that calls us.
 struct progress {
   std::mutex mutex;
-  std::set<std::pair<uintptr_t, std::string>> objects;
+  // For each library, how many had been unloaded when it was redirected. After any more, another
+  // copy of it may lie at the same address.
+  std::map<std::pair<uintptr_t, std::string>, unsigned long long> objects;
   std::atomic<unsigned long long> loads = 0;
 
-  bool has_done(const loaded_library& object) {
+  bool has_done(const loaded_library& object, loader_counts now) {
     const std::lock_guard lock(mutex);
-    return objects.contains({object.base, object.path});
+    const auto found = objects.find({object.base, object.path});
+    return found != objects.end() && found->second == now.unloads;
   }
-  void set_done(const loaded_library& object) {
+  void set_done(const loaded_library& object, loader_counts now) {
     const std::lock_guard lock(mutex);
-    objects.emplace(object.base, object.path);
+    objects[{object.base, object.path}] = now.unloads;
   }
 };
 
@@ -94,34 +91,57 @@ bool is_runtime(const loaded_library& object) {
                              [&](const backend* each) { return object.is_named(each->library); });
 }
 
-bool is_in_same_library(const void* one, const void* other) {
-  Dl_info first{};
-  Dl_info second{};
-  return dladdr(one, &first) != 0 && dladdr(other, &second) != 0 &&
-         first.dli_fbase == second.dli_fbase;
+bool is_in_preload(const void* function) { return image_at(our_dlsym).contains(function); }
+
+// What a slot holds, or will hold once it has been called. `handle` is its library's.
+void* function_of(const loaded_library& object, void* handle, const import_slot& slot) {
+  if (!object.is_unbound(slot)) return slot.value();
+  const symbol_name name = object.name_of(slot);
+  for (void* const scope : {RTLD_DEFAULT, handle}) {
+    void* const first = real_dlsym()(scope, name.symbol);  // a profiler's, perhaps
+    if (first == nullptr || is_in_preload(first)) continue;
+    if (void* const found = image_at(first).dynamic().find(name).address) return found;
+  }
+  return nullptr;
 }
 
 struct redirection {
-  std::vector<import_redirect> imports = {{"dlsym", our_dlsym}};
+  struct hooked {
+    const hook* row;
+    void* first;  // the function of the runtime that was loaded first
+  };
+  std::map<std::string_view, hooked> symbols;
   wrapper_map wrappers;
 
   void add_runtime(const backend& owner, void* handle) {
     for (const hook& row : owner.hooks) {
       void* const own = real_dlsym()(handle, row.symbol);
       if (own == nullptr) continue;
-      void* visible = real_dlsym()(RTLD_DEFAULT, row.symbol);  // a profiler's, perhaps
-      if (is_in_same_library(visible, our_dlsym)) visible = nullptr;
       owner.attach(own);
       wrappers[own] = row.wrap(own);
-      imports.push_back({row.symbol, row.wrap(visible != nullptr ? visible : own)});
+      symbols.emplace(row.symbol, hooked{&row, own});
     }
+  }
+
+  // Each slot gets the wrapper of its own function, as libraries may use different runtimes.
+  void apply(const loaded_library& object, void* handle) const {
+    object.for_each_import([&](const import_slot& slot) {
+      if (slot.type == R_X86_64_64) return;
+      const std::string_view symbol = slot.symbol;
+      if (symbol == "dlsym") return redirect_import(object, slot, our_dlsym);
+      const auto found = symbols.find(symbol);
+      if (found == symbols.end() || slot.value() == nullptr || is_in_preload(slot.value())) return;
+      void* const real = function_of(object, handle, slot);
+      const auto& [row, first] = found->second;
+      redirect_import(object, slot, row->wrap(real != nullptr ? real : first));
+    });
   }
 };
 
 void redirect_new_objects(bool with_stored_addresses) {
   auto& done = process_local<progress>();
-  const auto loads = load_count();
-  if (loads == done.loads) return;
+  const loader_counts now = count_loads();
+  if (now.loads == done.loads) return;
   const auto objects = libraries_named();
   redirection changes;
   bool has_new_runtime = false;  // which older objects may have been waiting for
@@ -129,18 +149,19 @@ void redirect_new_objects(bool with_stored_addresses) {
     for (const loaded_library& object : objects) {
       if (!object.is_named(each->library)) continue;
       if (const auto handle = hold(object)) changes.add_runtime(*each, handle.get());
-      has_new_runtime = has_new_runtime || !done.has_done(object);
+      has_new_runtime = has_new_runtime || !done.has_done(object, now);
     }
   }
   for (const loaded_library& object : objects) {
-    if (object.is_named("libdevprint") || (!has_new_runtime && done.has_done(object))) continue;
+    if (object.is_named("libdevprint") || (!has_new_runtime && done.has_done(object, now)))
+      continue;
     if (const auto handle = hold(object); handle != nullptr && !is_runtime(object)) {
-      redirect_imports(object, changes.imports);
+      changes.apply(object, handle.get());
       if (with_stored_addresses) replace_stored_addresses(object, changes.wrappers);
     }
-    done.set_done(object);
+    done.set_done(object, now);
   }
-  done.loads = loads;
+  done.loads = now.loads;
   clear_dlerror();
 }
 

@@ -14,22 +14,13 @@
 #include "hooks/core.hpp"
 #include "hooks/entry_points.hpp"
 #include "hooks/exports.hpp"
+#include "hooks/providers.hpp"
+#include "hooks/routes.hpp"
 
 namespace devprint {
 namespace {
 
 using path = std::array<char, PATH_MAX>;
-
-link_map* object_at(const void* address) {
-  Dl_info info{};
-  link_map* object = nullptr;
-  return dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) != 0 ? object
-                                                                                          : nullptr;
-}
-
-link_map* this_library() { return object_at(reinterpret_cast<const void*>(&object_at)); }
-
-bool is_ours(const void* function) { return object_at(function) == this_library(); }
 
 // Beside this library's real file, though it was named by a link or a relative path and the program
 // has changed directory since.
@@ -99,54 +90,6 @@ bool attach_if_late() {
   return true;
 }
 
-// The name of the `index`th object loaded after this one. dlopen must not be called from within
-// dl_iterate_phdr, which takes the loader's locks in the other order.
-bool later_object(size_t index, path& name) {
-  struct search {
-    ElfW(Addr) self;
-    bool past_self;
-    size_t skip;
-    path& name;
-  } state{this_library()->l_addr, false, index, name};
-  const auto visit = [](dl_phdr_info* object, size_t /*size*/, void* data) {
-    auto& wanted = *static_cast<search*>(data);
-    if (!wanted.past_self) {
-      wanted.past_self = object->dlpi_addr == wanted.self;
-      return 0;
-    }
-    return wanted.skip-- == 0 &&
-                   std::snprintf(wanted.name.data(), PATH_MAX, "%s", object->dlpi_name) > 0
-               ? 1
-               : 0;
-  };
-  return dl_iterate_phdr(visit, &state) != 0;
-}
-
-// The function that the program would have reached without us. RTLD_NEXT does not see a runtime
-// that came in with an RTLD_LOCAL library, such as a Python extension.
-void* find_provider(const char* symbol) {
-  if (void* next = real_dlsym()(RTLD_NEXT, symbol)) return next;
-  path name{};
-  for (size_t index = 0; later_object(index, name); ++index) {
-    void* const library = dlopen(name.data(), RTLD_LAZY | RTLD_NOLOAD);
-    if (library == nullptr) continue;
-    void* const found = real_dlsym()(library, symbol);
-    if (found != nullptr && !is_ours(found)) return found;  // and stays open, as we will call it
-    dlclose(library);
-  }
-  return nullptr;
-}
-
-// Compares by hand: a sanitizer's strcmp is not ready while it looks up libc's.
-bool is_hooked(const char* symbol) {
-  for (const entry_point& entry : entry_points()) {
-    size_t at = 0;
-    while (entry.symbol[at] == symbol[at] && symbol[at] != '\0') ++at;
-    if (entry.symbol[at] == symbol[at]) return true;
-  }
-  return false;
-}
-
 // Where the program's look-ups go: to a later preload's dlsym, if there is one, or else to libc's.
 dlsym_function next_dlsym() {
   static void* cached = nullptr;
@@ -162,13 +105,16 @@ void* find_nothing(void* /*handle*/, const char* symbol) {
   return real_dlsym()(RTLD_NEXT, symbol);  // fails, and so sets dlerror
 }
 
+// The stub of dlsym jumps here, so the return address is in the library that asks.
 void* find_and_wrap(void* handle, const char* symbol) {
   void* found = next_dlsym()(handle, symbol);
   if (found == nullptr) return nullptr;
   if (!is_ours(found)) {
     found = wrap(symbol, found);
-  } else if (find_provider(symbol) == nullptr) {
+  } else if (find_any(symbol) == nullptr) {
     return find_nothing(handle, symbol);
+  } else if (void* const stub = route(image_at(__builtin_return_address(0)), {symbol}, false)) {
+    found = stub;
   }
   clear_dlerror();
   return found;
@@ -194,7 +140,7 @@ auto failure_of(std::string_view symbol) -> intptr_t (*)() {
 }  // namespace devprint
 
 void* devprint_bind(devprint::entry_point* entry) {
-  void* const real = devprint::find_provider(entry->symbol);
+  void* const real = devprint::resolve(*entry);
   void* const target = real != nullptr
                            ? devprint::wrap(entry->symbol, real)
                            : reinterpret_cast<void*>(devprint::failure_of(entry->symbol));
@@ -206,12 +152,12 @@ void* devprint_bind(devprint::entry_point* entry) {
 devprint::dlsym_function devprint_choose_dlsym(void* handle, const char* symbol) {
   const auto catch_up = __atomic_load_n(&devprint::redirect_new_libraries, __ATOMIC_ACQUIRE);
   if (catch_up != nullptr) catch_up();
-  if (!devprint::is_hooked(symbol)) return devprint::next_dlsym();
+  if (devprint::exported_entry(symbol) == nullptr) return devprint::next_dlsym();
   if (handle != RTLD_DEFAULT && handle != RTLD_NEXT) return devprint::find_and_wrap;
   if (catch_up != nullptr) return devprint::next_dlsym();
-  // These find our export by themselves, which must not look like a GPU where there is none.
-  return devprint::find_provider(symbol) != nullptr ? devprint::next_dlsym()
-                                                    : devprint::find_nothing;
+  if (handle == RTLD_DEFAULT && devprint::binds_to_us(symbol)) return devprint::find_and_wrap;
+  // These may find our export by themselves, which must not look like a GPU where there is none.
+  return devprint::find_any(symbol) != nullptr ? devprint::next_dlsym() : devprint::find_nothing;
 }
 
 void devprint_attach_v1() { devprint::attach_if_late(); }

@@ -21,6 +21,7 @@ def test_it_needs_only_libc_and_exports_only_hooks():
     assert re.findall(r"NEEDED +(\S+)", output("objdump", "-p", LIBRARY)) == ["libc.so.6"]
     exported = output("nm", "-Dj", "--defined-only", LIBRARY).split()
     assert [name for name in exported if not re.match(r"(cu|cl|(_Z24)?hip)[A-Z]", name)] == [
+        "__gmon_start__",
         "devprint_api_v1",
         "devprint_attach_v1",
         "devprint_python_flush",
@@ -70,3 +71,7 @@ def test_opencl_calls_with_no_runtime_fail_as_their_types_say():
     if not program.exists():
         pytest.skip("the OpenCL backend is not built")
     assert output(RUN, program) == ""
+
+
+def test_threads_and_forked_children_can_patch_one_page_at_once():
+    assert output(BUILD / "e2e/racing_patches") == "2 2\n"
