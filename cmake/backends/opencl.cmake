@@ -1,6 +1,8 @@
 # Finds the OpenCL backend's headers. Sets DEVPRINT_WITH_OPENCL and DEVPRINT_OPENCL_STATUS.
-find_path(DEVPRINT_OPENCL_INCLUDE_DIR CL/cl_version.h)
-find_path(DEVPRINT_SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp)
+# The system's come before those that scripts/setup has unpacked.
+set(unpacked "${PROJECT_SOURCE_DIR}/.deps/opencl/usr")
+find_path(DEVPRINT_OPENCL_INCLUDE_DIR CL/cl_version.h PATHS "${unpacked}/include")
+find_path(DEVPRINT_SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp PATHS "${unpacked}/include")
 
 if(NOT DEVPRINT_OPENCL_INCLUDE_DIR OR NOT DEVPRINT_SPIRV_INCLUDE_DIR)
   set(DEVPRINT_WITH_OPENCL OFF)
@@ -18,8 +20,9 @@ target_compile_definitions(devprint_opencl_headers INTERFACE
   CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 
 # For the example and the tests, which are OpenCL programs. The backend links to no loader.
-find_library(DEVPRINT_OPENCL_LOADER OpenCL)
-find_path(DEVPRINT_OPENCL_BINDINGS_DIR CL/opencl.hpp)
+find_library(DEVPRINT_OPENCL_LOADER NAMES OpenCL libOpenCL.so.1
+  PATHS "${unpacked}/lib/x86_64-linux-gnu")
+find_path(DEVPRINT_OPENCL_BINDINGS_DIR CL/opencl.hpp PATHS "${unpacked}/include")
 if(DEVPRINT_OPENCL_LOADER AND DEVPRINT_OPENCL_BINDINGS_DIR)
   add_library(devprint_opencl_client INTERFACE)
   target_include_directories(devprint_opencl_client SYSTEM INTERFACE

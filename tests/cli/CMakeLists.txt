@@ -36,7 +36,8 @@ if(DEVPRINT_WITH_CUDA)
   cuda_sample(callee.o -dc -arch=sm_90)
 endif()
 
-find_program(DEVPRINT_HIPCC hipcc HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES bin)
+find_program(DEVPRINT_HIPCC hipcc
+  HINTS "${PROJECT_SOURCE_DIR}/.deps/hipcc" ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES bin)
 if(DEVPRINT_HIPCC)
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/sample.cu")
   add_custom_command(OUTPUT "${out}/hip.o" DEPENDS "${source}" VERBATIM

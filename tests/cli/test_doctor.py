@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import pytest
-from harness import BUILD, GPU, SOURCE, has_amd_gpu, has_nvidia_gpu, output, run
+from harness import BUILD, GPU, ROCM_LIBRARIES, SOURCE, has_amd_gpu, has_nvidia_gpu, output, run
 from opencl import Runtime, missing
 
 ALL_HOLD = "prompt, whole, faithful, lossless, harmless: yes"
 SIMULATED_ROCM = BUILD / "cli/rocm"
-REAL_ROCM = {"5.2": Path("/usr/lib/x86_64-linux-gnu"), "6.3": SOURCE / ".deps/rocm/lib"}
+REAL_ROCM = {"5.2": ROCM_LIBRARIES[5], "6.3": ROCM_LIBRARIES[6]}
 
 pytestmark = pytest.mark.skipif(
     has_nvidia_gpu() or has_amd_gpu(), reason="a real GPU would add findings of its own"
@@ -167,7 +167,7 @@ def test_real_rocm_has_no_device(version: str, tmp_path: Path) -> None:
     if not (REAL_ROCM[version] / f"libamdhip64.so.{version[0]}").exists():
         pytest.skip(f"ROCm {version} is not installed")
     (tmp_path / "lib").symlink_to(REAL_ROCM[version])
-    _, text = doctor({"ROCM_PATH": tmp_path})
+    _, text = doctor({"ROCM_PATH": tmp_path, "LD_LIBRARY_PATH": REAL_ROCM[version]})
     assert f"libamdhip64.so.{version[0]}, HIP {version} no device: check rocminfo" in text
 
 

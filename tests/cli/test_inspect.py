@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 
 import pytest
+from compilers import configured
 from harness import BUILD, GPU, output, run
 
 DEVPRINT = BUILD / "bin/devprint"
@@ -195,7 +196,8 @@ def test_a_bundle_of_version_1_in_zlib(bundle: Path) -> None:
 
 
 def test_bitcode_is_not_passed_off_as_silent(tmp_path: Path) -> None:
-    compile_ = [tool("hipcc"), "--offload-arch=gfx90a", "-fgpu-rdc", "-c", SOURCE]
+    hipcc = configured("DEVPRINT_HIPCC") or pytest.skip("hipcc is not installed")
+    compile_ = [hipcc, "--offload-arch=gfx90a", "-fgpu-rdc", "-c", SOURCE]
     assert run(*compile_, "-o", tmp_path / "rdc.o", timeout=300).returncode == 0
     assert "inspect the linked program" in inspect(tmp_path / "rdc.o")["Not examined"].says
 

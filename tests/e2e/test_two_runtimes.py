@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from harness import BUILD, LIBRARY, RUN, SOURCE, output
+from harness import LIBRARY, ROCM_LIBRARIES, RUN, has_amd_gpu, knows_rocm, output
 
 # Every way in which a library can call FUNCTION.
 CALLER = """
@@ -48,8 +48,8 @@ def attach(): ctypes.CDLL({str(LIBRARY)!r}).devprint_attach_v1()
 
 # The newer comes first: they share a library of which only the newer copy serves both.
 REAL_HIP = {
-    SOURCE / ".deps/rocm/lib/libamdhip64.so.6": 100,
-    Path("/usr/lib/x86_64-linux-gnu/libamdhip64.so.5"): 101,
+    ROCM_LIBRARIES[6] / "libamdhip64.so.6": 100,
+    ROCM_LIBRARIES[5] / "libamdhip64.so.5": 101,
 }
 STAND_INS = {
     "cuda": ("cuCtxSynchronize", "libcuda.so"),
@@ -79,7 +79,7 @@ class Libraries:
         return [f"-Wl,--version-script={self.folder}/versions"] if script else []
 
     def caller(self, name, runtime, *options):
-        link = [runtime, f"-Wl,-rpath,{runtime.parent}", "-Wl,-z,lazy"]
+        link = [runtime, f"-Wl,-rpath,{runtime.parent}", "-Wl,-z,lazy,--disable-new-dtags"]
         return self.compile(name, CALLER, *link, *options)
 
     def results(self, script, *launcher):
@@ -104,7 +104,7 @@ def pair(request, tmp_path_factory):
     made = Libraries(tmp_path_factory.mktemp("pair"), hooked(symbol))
     if request.param != "real hip":
         runtimes = {made.runtime(f"{name}.{result}", result): result for result in (71, 72)}
-    elif Path("/dev/kfd").exists() or not all(path.exists() for path in REAL_HIP):
+    elif has_amd_gpu() or not (knows_rocm(5) and knows_rocm(6)):
         pytest.skip("it takes ROCm 5 and 6, and no GPU, to tell the runtimes by their errors")
     else:
         runtimes = REAL_HIP
@@ -239,7 +239,7 @@ for _ in range(3):
 
 
 def test_both_real_runtimes_are_hooked(rocm):
-    if not all((BUILD / f"hip/librocm{version}.so").exists() for version in (5, 6)):
+    if not (knows_rocm(5) and knows_rocm(6)):
         pytest.skip("it takes ROCm 5 and 6")
     script = f"""
 import ctypes, os

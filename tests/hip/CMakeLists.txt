@@ -7,6 +7,8 @@ function(rocm_driver version runtime)
   add_library(rocm${version} SHARED rocm_driver.cpp)
   target_compile_definitions(rocm${version} PRIVATE ${ARGN})
   target_link_libraries(rocm${version} PRIVATE "${runtime}" Threads::Threads ${CMAKE_DL_LIBS})
+  # Unlike a RUNPATH, an RPATH also finds the libraries that the runtime needs.
+  target_link_options(rocm${version} PRIVATE LINKER:--disable-new-dtags)
   add_executable(rocm${version}_flood rocm_flood.cpp)
   add_executable(rocm${version}_tagged tagged_kernels.cpp)
   # A runtime from conda needs the newer libstdc++ that lies beside it.
@@ -22,7 +24,7 @@ function(rocm_driver version runtime)
 endfunction()
 
 # Debian's 5.2.3-8, and conda-forge's 6.3.3 build hecca717_2.
-rocm_driver(5 /usr/lib/x86_64-linux-gnu/libamdhip64.so.5
+rocm_driver(5 "${PROJECT_SOURCE_DIR}/.deps/rocm5/usr/lib/x86_64-linux-gnu/libamdhip64.so.5"
   HOSTCALL_OFFSET=0x3ba6d0 HOSTCALL_CODE=0x5441554156415741 BUFFERED_OFFSET=0)
 rocm_driver(6 "${PROJECT_SOURCE_DIR}/.deps/rocm/lib/libamdhip64.so.6"
   HOSTCALL_OFFSET=0x42c8e0 HOSTCALL_CODE=0x48fb89480e8b4853 BUFFERED_OFFSET=0x42d410)

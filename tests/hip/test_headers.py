@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from compilers import HEADERS
+from compilers import HEADERS, configured
 from harness import BUILD, RUN, SOURCE, output, run
 from library_cases import MISSING_LIBRARY
 
@@ -51,7 +51,7 @@ def test_without_the_library_there_is_one_message_and_no_tag(kernels):
 
 def compile_for(architecture, *arguments):
     if architecture == "gfx90a":
-        compiler = [shutil.which("hipcc")]
+        compiler = [configured("DEVPRINT_HIPCC")]
     else:
         compiler = [shutil.which("clang++-22") if DEVICE_LIBRARIES.is_dir() else None]
         compiler += [

@@ -9,7 +9,11 @@ from harness import SOURCE, output, run
 pytest.importorskip("scikit_build_core")
 
 PIP = [sys.executable, "-m", "pip", "-q"]
-BUILDING = {"PYTHONPATH": SOURCE / ".deps/jupyter", "CMAKE_BUILD_PARALLEL_LEVEL": os.cpu_count()}
+BUILDING = {
+    "PYTHONPATH": SOURCE / ".deps/jupyter",
+    "CMAKE_BUILD_PARALLEL_LEVEL": os.cpu_count(),
+    "CMAKE_INCLUDE_PATH": SOURCE / ".deps/hip/usr/include",  # pip's clone has no .deps
+}
 
 
 def pip(*words):

@@ -14,6 +14,8 @@ BUILD = Path(os.environ.get("DEVPRINT_BUILD_DIR", SOURCE / "build")).resolve()
 LIBRARY = BUILD / "lib/libdevprint.so"
 RUN = BUILD / "bin/devprint-run"
 GPU = BUILD / "gpu"
+# Where scripts/setup puts the real runtimes' libraries.
+ROCM_LIBRARIES = {5: SOURCE / ".deps/rocm5/usr/lib/x86_64-linux-gnu", 6: SOURCE / ".deps/rocm/lib"}
 
 Environment = Mapping[str, object] | None
 

@@ -17,7 +17,7 @@ LIBRARIES = {
     "pocl5": SOURCE / ".deps/pocl5/lib/libpocl.so.2",
     "debian-pocl": Path("/usr/lib/x86_64-linux-gnu/libpocl.so.2"),
     "oclgrind": Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so"),
-    "rusticl": Path("/usr/lib/x86_64-linux-gnu/libRusticlOpenCL.so.1"),
+    "rusticl": SOURCE / ".deps/mesa/usr/lib/x86_64-linux-gnu/libRusticlOpenCL.so.1",
     "nvidia": Path("libnvidia-opencl.so.1"),
 }
 
