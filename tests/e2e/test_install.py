@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from compilers import configured
 from harness import BUILD, GPU, SOURCE, output, run
 from opencl import Runtime, missing
 
@@ -68,14 +69,17 @@ def test_an_opencl_program_prints_whole_lines_preloaded_or_linked(prefix, tmp_pa
     if reason := missing("debian-pocl"):
         pytest.skip(reason)
     shutil.copy(SOURCE / "examples/opencl_assert.cpp", tmp_path)
-    body = """
+    headers = [configured(f"DEVPRINT_OPENCL_{part}_DIR") for part in ("INCLUDE", "BINDINGS")]
+    loader = configured("DEVPRINT_OPENCL_LOADER")
+    body = f"""
+        include_directories(SYSTEM "{headers[0]}" "{headers[1]}")
         add_library(code OBJECT opencl_assert.cpp)
         target_compile_definitions(code PRIVATE CL_HPP_TARGET_OPENCL_VERSION=300
           CL_HPP_MINIMUM_OPENCL_VERSION=110 CL_HPP_ENABLE_EXCEPTIONS)
         add_executable(plain)
-        target_link_libraries(plain code OpenCL)
+        target_link_libraries(plain code "{loader}")
         add_executable(linked)
-        target_link_libraries(linked code devprint::devprint OpenCL)
+        target_link_libraries(linked code devprint::devprint "{loader}")
     """
     build_consumer(prefix, tmp_path, body)
     options = {"env": Runtime("debian-pocl", tmp_path).env, "cwd": tmp_path, "timeout": 200}
