@@ -134,15 +134,17 @@ void* spare_stub(const spare_entry& wanted) {
     void* held = nullptr;
     if (__atomic_compare_exchange_n(&each.real, &held, wanted.real, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED)) {
-      each.target = reinterpret_cast<void*>(devprint_unbound);
       each.version = wanted.version;
       each.is_lazy = wanted.is_lazy;
+      each.is_held = wanted.is_held;
       __atomic_store_n(&each.symbol, wanted.symbol, __ATOMIC_RELEASE);
     } else if (held != wanted.real ||
                __atomic_load_n(&each.symbol, __ATOMIC_ACQUIRE) != wanted.symbol ||
-               each.version != wanted.version || each.is_lazy != wanted.is_lazy) {
+               each.version != wanted.version || each.is_lazy != wanted.is_lazy ||
+               each.is_held != wanted.is_held) {
       continue;
     }
+    __atomic_store_n(&each.target, reinterpret_cast<void*>(devprint_unbound), __ATOMIC_RELEASE);
     return &devprint_spare_stubs[index];
   }
   return nullptr;

@@ -20,10 +20,11 @@ entry_point* exported_entry(const char* symbol);
 struct spare_entry : entry_point {
   const char* version;  // of `real`
   bool is_lazy;         // a global function that is there at the first call comes before `real`
+  bool is_held;         // its callers keep the library of `real` loaded by themselves
 };
 
-// The stub of the spare entry that equals `wanted`, which is made if there is none. Null if all are
-// in use. Thread-safe.
+// The stub of the spare entry that equals `wanted`, which is made if there is none. It binds anew,
+// as its library may have been closed and opened again. Null if all are in use. Thread-safe.
 void* spare_stub(const spare_entry& wanted);
 
 // Null if `entry` is that of an export.

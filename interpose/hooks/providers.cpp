@@ -28,10 +28,13 @@ struct library_list {
   const link_map* first;
   const link_map* self;  // the preload
 
-  [[nodiscard]] const link_map* with_entries(const Elf64_Dyn* entries) const {
-    const link_map* object = first;
-    while (object != nullptr && object->l_ld != entries) object = object->l_next;
-    return object;
+  // As for dlsym, code that is in no library counts as the program's.
+  [[nodiscard]] const link_map* entry_of(const elf_image& image) const {
+    const Elf64_Dyn* const entries = image.dynamic_entries();
+    for (const link_map* object = first; object != nullptr; object = object->l_next) {
+      if (object->l_ld == entries) return object;
+    }
+    return first;
   }
 
   [[nodiscard]] const link_map* named(const char* name) const {
@@ -102,10 +105,19 @@ definition find_global(symbol_name wanted) {
 
 definition find_local(const elf_image& caller, symbol_name wanted) {
   return search_libraries([&](const library_list& libraries) {
-    const link_map* const object = libraries.with_entries(caller.dynamic_entries());
-    return object != nullptr ? libraries.find_from(libraries.root_of(object), wanted)
-                             : definition{};
+    return libraries.find_from(libraries.root_of(libraries.entry_of(caller)), wanted);
   });
+}
+
+definition find_needed(const elf_image& caller, symbol_name wanted) {
+  return search_libraries([&](const library_list& libraries) {
+    return libraries.find_from(libraries.entry_of(caller), wanted);
+  });
+}
+
+definition find_linked(symbol_name wanted) {
+  return search_libraries(
+      [&](const library_list& libraries) { return libraries.find_from(libraries.first, wanted); });
 }
 
 void* find_any(const char* symbol) {

@@ -16,6 +16,12 @@ definition find_global(symbol_name wanted);
 // opens none of them, which could run their constructors out of turn.
 definition find_local(const elf_image& caller, symbol_name wanted);
 
+// In `caller` and all that it needs, which stay loaded as long as it does.
+definition find_needed(const elf_image& caller, symbol_name wanted);
+
+// The same for the program.
+definition find_linked(symbol_name wanted);
+
 // For a caller that is not known: the global function, or else the first that was loaded.
 void* find_any(const char* symbol);
 

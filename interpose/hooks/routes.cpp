@@ -15,6 +15,11 @@ void warn_of_no_route() {
              stderr);
 }
 
+void* function_of(const entry_point& exported) {
+  void* const bound = __atomic_load_n(&exported.real, __ATOMIC_RELAXED);
+  return bound != nullptr ? bound : find_global({exported.symbol}).address;
+}
+
 void route_imports(const elf_image& library) {
   library.for_each_import([&](const import_slot& slot) {
     if (exported_entry(slot.symbol) == nullptr) return;
@@ -33,28 +38,30 @@ bool binds_to_us(const char* symbol) { return is_ours(real_dlsym()(RTLD_DEFAULT,
 
 void* route(const elf_image& caller, symbol_name wanted, bool is_lazy) {
   const entry_point& exported = *exported_entry(wanted.symbol);
-  definition found = find_global(wanted);
-  if (found.address != nullptr) {
-    void* const bound = __atomic_load_n(&exported.real, __ATOMIC_RELAXED);
-    if (found.address == (bound != nullptr ? bound : find_global({wanted.symbol}).address))
-      return nullptr;
-    is_lazy = false;
-  } else {
-    found = find_local(caller, wanted);
-    if (found.address == nullptr) return nullptr;
-  }
-  void* const stub =
-      spare_stub({{nullptr, exported.symbol, found.address}, found.version, is_lazy});
+  const definition global = find_global(wanted);
+  const definition found = global.address != nullptr ? global : find_local(caller, wanted);
+  if (found.address == nullptr) return nullptr;
+  // An export keeps its runtime loaded, which one that the program can close must not be.
+  const bool is_held = find_linked(wanted).address != found.address &&
+                       find_needed(caller, wanted).address == found.address;
+  if (!is_held && global.address != nullptr && global.address == function_of(exported))
+    return nullptr;
+  void* const stub = spare_stub({{nullptr, exported.symbol, found.address},
+                                 found.version,
+                                 is_lazy && global.address == nullptr,
+                                 is_held});
   if (stub == nullptr) warn_of_no_route();
   return stub;
 }
 
 void* resolve(entry_point& entry) {
   const spare_entry* const spare = as_spare(entry);
-  if (spare != nullptr && keep_loaded(spare->real)) {
-    void* const global =
-        spare->is_lazy ? find_global({spare->symbol, spare->version}).address : nullptr;
-    return global != nullptr && keep_loaded(global) ? global : spare->real;
+  if (spare != nullptr && !image_at(spare->real).segments.empty()) {
+    void* const global = find_global({spare->symbol, spare->version}).address;
+    // Kept for good, it would stay in the global scope and take other runtimes' callers.
+    if (spare->is_held && global == spare->real) return global;
+    void* const real = spare->is_lazy && global != nullptr ? global : spare->real;
+    if (keep_loaded(real)) return real;
   }
   void* const found = find_any(entry.symbol);
   if (found == nullptr || !keep_loaded(found)) return nullptr;

@@ -15,7 +15,8 @@ bool binds_to_us(const char* symbol);
 // The stub that `caller` needs in place of an export, or null if the export will do.
 void* route(const elf_image& caller, symbol_name wanted, bool is_lazy);
 
-// The runtime's function for an entry's first call, or null. Its library then stays loaded.
+// The runtime's function for an entry's first call, or null. Its library is kept loaded, unless
+// it is global and the callers hold it.
 void* resolve(entry_point& entry);
 
 }  // namespace devprint

@@ -221,6 +221,20 @@ for _ in range(3):
     hip.check(script, [1, 1, 1])
 
 
+def test_a_global_runtime_that_was_closed_takes_no_caller(hip):
+    for result in (1, 2):
+        hip.caller(f"{result}.so", hip.runtime(f"libhip{result}.so", result))
+    script = "one = load('./1.so', NOW | GLOBAL); call(one); close(one); call(load('./2.so'))"
+    hip.check(script, [1, 2])
+
+
+def test_a_closed_runtime_stays_for_a_caller_that_does_not_link_to_it(hip):
+    hip.runtime("libhip.so", 1)
+    hip.compile("caller.so", CALLER)
+    script = "runtime, caller = load('./libhip.so', NOW | GLOBAL), load('./caller.so')"
+    hip.check(f"{script}; call(caller); close(runtime); call(caller)", [1, 1])
+
+
 def test_a_late_attach_redirects_a_library_that_is_opened_again(hip):
     source = """
         #include <stddef.h>
@@ -241,7 +255,7 @@ for _ in range(3):
 def test_both_real_runtimes_are_hooked(rocm):
     if not (knows_rocm(5) and knows_rocm(6)):
         pytest.skip("it takes ROCm 5 and 6")
-    script = f"""
+    script = """
 import ctypes, os
 from rocm import Gpu, library
 ctypes.CDLL(str(library(6))), ctypes.CDLL(str(library(5)))
@@ -250,3 +264,16 @@ gpu.launch(); gpu.printf("open line "); os.write(1, b"%d" % gpu.sync())
 """
     stock = output(sys.executable, "-c", script, env=rocm)
     assert output(RUN, sys.executable, "-c", script, env=rocm) == "open line " + stock[:3]
+
+
+def test_a_real_runtime_is_tapped_each_time_that_it_is_opened(rocm):
+    script = """
+import _ctypes, ctypes, os
+from rocm import Gpu, library
+for _ in range(3):
+    first = ctypes.CDLL(str(library(os.environ["ROCM_VERSION"])), os.RTLD_GLOBAL)
+    gpu = Gpu()
+    gpu.launch(); gpu.printf("line\\n"); os.write(1, b"[mark]")
+    _ctypes.dlclose(first._handle); _ctypes.dlclose(gpu.driver._handle)
+"""
+    assert output(RUN, sys.executable, "-c", script, env=rocm) == "line\n[mark]" * 3
