@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import pytest
-from harness import BUILD, GPU, ROCM_LIBRARIES, SOURCE, has_amd_gpu, has_nvidia_gpu, output, run
+from harness import BUILD, GPU, ROCM_LIBRARIES, has_amd_gpu, has_nvidia_gpu, output, run
 from opencl import Runtime, missing
 
 ALL_HOLD = "prompt, whole, faithful, lossless, harmless: yes"
