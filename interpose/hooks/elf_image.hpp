@@ -94,7 +94,8 @@ class dynamic_section {
 
   template <class T>
   static const T* follow(const void* from, uint32_t offset) {
-    return offset != 0 ? std::bit_cast<const T*>(static_cast<const char*>(from) + offset) : nullptr;
+    if (offset == 0) return nullptr;
+    return reinterpret_cast<const T*>(static_cast<const char*>(from) + offset);
   }
 
   [[nodiscard]] unsigned version_entry(size_t index) const {
