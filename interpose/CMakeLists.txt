@@ -59,9 +59,9 @@ target_include_directories(devprint
 target_compile_definitions(devprint PRIVATE
   "DEVPRINT_CORE_PATH=\"devprint/$<TARGET_FILE_NAME:devprint_core>\"")
 # RTLD_NEXT is relative to dlsym's caller, which a tail call would change. Sanitizers are off
-# because their own start-up calls dlsym.
+# because their own start-up calls dlsym, and libstdc++'s assertions because they would load it.
 target_compile_options(devprint PRIVATE
-  -fno-exceptions -fno-optimize-sibling-calls -fno-sanitize=all -fno-lto)
+  -fno-exceptions -fno-optimize-sibling-calls -fno-sanitize=all -fno-lto -U_GLIBCXX_ASSERTIONS)
 target_link_options(devprint PRIVATE LINKER:--as-needed LINKER:--no-undefined LINKER:-z,nodelete)
 target_link_libraries(devprint PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(devprint PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
