@@ -19,6 +19,7 @@
 #include "hooks/tap.hpp"
 #include "output/exit_guard.hpp"
 #include "output/fatal_signals.hpp"
+#include "output/host_order.hpp"
 #include "output/notice.hpp"
 #include "output/pipeline.hpp"
 

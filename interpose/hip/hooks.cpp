@@ -38,7 +38,8 @@ const void* stream_of(const Real& real, Args... args) {
 template <class Real, class... Args>
 hipError_t launch(Real real, Args... args) {
   guarded([&] {
-    before_launch();
+    // Nothing tells which launches print, so it is the first text that has fatal signals watched.
+    follow_host_text();
     ledger().launched(stream_of(real, args...));
   });
   return real(args...);

@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "output/assembler.hpp"
-#include "output/inside.hpp"
 #include "output/metronome.hpp"
 #include "output/options.hpp"
 #include "output/presenter.hpp"
@@ -58,10 +57,6 @@ class pipeline {
   // As presenter's, unless a running kernel has a line open.
   void restart_lines();
   [[nodiscard]] bool can_restart_lines() const { return can_restart_lines_; }
-
-  [[nodiscard]] static bool is_busy_on_this_thread() {
-    return this_thread_state() == thread_state::stranded;
-  }
 
  private:
   template <class Work>

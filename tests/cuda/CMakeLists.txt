@@ -19,5 +19,9 @@ target_compile_definitions(cuda_tests PRIVATE
   "DEVPRINT_PTXAS=\"${DEVPRINT_CUDA_ROOT}/bin/ptxas\"")
 add_dependencies(cuda_tests gpu_files)
 
+add_executable(graft_tool graft_tool.cpp)
+target_link_libraries(graft_tool PRIVATE devprint_cuda)
+set_target_properties(graft_tool PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/cuda")
+
 devprint_fuzzer(module_fuzzer devprint_cuda module_fuzzer.cpp)
 devprint_fuzzer(ring_fuzzer devprint_cuda ring_fuzzer.cpp)

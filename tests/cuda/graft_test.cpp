@@ -21,8 +21,23 @@ using outcome = graft_result::outcome;
 using attribute = nv_attribute::name;
 using test::module_file;
 
+std::string compile(std::string_view ptx, const std::string& options) {
+  const std::string path =
+      std::filesystem::temp_directory_path() / ("devprint-" + std::to_string(getpid()));
+  std::ofstream(path + ".ptx") << ptx;
+  const std::string command =
+      "'" DEVPRINT_PTXAS "' -Werror " + options + " '" + path + ".ptx' -o '" + path + "'";
+  const int status =
+      std::system(command.c_str());  // NOLINT(bugprone-command-processor,concurrency-mt-unsafe)
+  std::filesystem::remove(path + ".ptx");
+  REQUIRE(status == 0);
+  std::string cubin = test::read_file(path);
+  std::filesystem::remove(path);
+  return cubin;
+}
+
 graft_target target_for(unsigned architecture, graft_mode mode = graft_mode::automatic) {
-  return {{architecture}, mode, false, [](const std::string&) { return 24; }};
+  return {.architectures = {architecture}, .mode = mode, .ptx = {.compile = compile, .link = {}}};
 }
 
 std::string grafted(const std::string& image, const graft_target& target = target_for(90)) {
@@ -51,29 +66,17 @@ uint32_t function_attribute(const elf_file& cubin, std::string_view function, at
   throw std::runtime_error("no such attribute");
 }
 
-std::string compile(const std::string& ptx, const std::string& flags = "") {
-  const std::string path =
-      std::filesystem::temp_directory_path() / ("devprint-" + std::to_string(getpid()));
-  std::ofstream(path + ".ptx") << ptx;
-  const std::string command =
-      "'" DEVPRINT_PTXAS "' -Werror -arch=sm_90 " + flags + " '" + path + ".ptx' -o '" + path + "'";
-  const int status =
-      std::system(command.c_str());  // NOLINT(bugprone-command-processor,concurrency-mt-unsafe)
-  std::filesystem::remove(path + ".ptx");
-  REQUIRE(status == 0);
-  std::string cubin = test::read_file(path);
-  std::filesystem::remove(path);
-  return cubin;
-}
+bool is_grafted(std::string_view code) { return code.find(writer_global) != std::string_view::npos; }
 
-TEST_CASE("a grafted cubin defines vprintf's symbol and keeps its own code") {
+TEST_CASE("a grafted cubin defines vprintf's symbol, and keeps its own code, stack and externs") {
   const std::string original = module_file(
       GENERATE("globals.cubin", "debug.cubin", "sm_75.cubin", "sm_86.cubin", "sm_120.cubin"));
-  const std::string image = grafted(original, target_for(90, graft_mode::always));
+  graft_target target = target_for(90, graft_mode::always);
+  target.delays_traps = false;
+  const std::string image = grafted(original, target);
   const elf_file before(original);
   const elf_file after(image);
   CHECK(elf_size(image.data()) == image.size());
-  CHECK_FALSE(cubin_prints(after));
 
   const size_t symbol = require_index(before.find_symbol("vprintf"));
   CHECK(after.symbol_name(symbol) == writer_function);
@@ -84,22 +87,26 @@ TEST_CASE("a grafted cubin defines vprintf's symbol and keeps its own code") {
       CHECK(after.contents(index) == before.contents(index));
   }
 
-  CHECK(function_attribute(after, writer_function, attribute::register_count) <= 24);
-  CHECK(function_attribute(after, "pieces", attribute::min_stack_size) >=
-        function_attribute(before, "pieces", attribute::min_stack_size) +
-            function_attribute(after, writer_function, attribute::frame_size));
-  CHECK(attributes(after, ".nv.info.pieces", attribute::externs).empty());
-  CHECK(attributes(after, ".nv.info.pieces", attribute::syscall_offsets).empty());
-  const auto externs = attributes(after, ".nv.info.with_assert", attribute::externs);
-  REQUIRE(externs.size() == 1);
-  REQUIRE(externs[0].word_count() == 1);
-  CHECK(after.symbol_name(externs[0].word(0)) == "__assertfail");
+  CHECK(function_attribute(after, "pieces", attribute::min_stack_size) ==
+        function_attribute(before, "pieces", attribute::min_stack_size));
+  const auto externs_of = [](const elf_file& cubin) {
+    std::vector<std::string_view> names;
+    for (const nv_attribute& each : attributes(cubin, ".nv.info.with_assert", attribute::externs)) {
+      for (size_t index = 0; index < each.word_count(); ++index) {
+        names.push_back(cubin.symbol_name(each.word(index)));
+        CHECK(cubin.symbol(each.word(index)).st_shndx == SHN_UNDEF);
+      }
+    }
+    return names;
+  };
+  CHECK(externs_of(after) == externs_of(before));
+  CHECK(externs_of(after).size() == 2);
 }
 
 TEST_CASE("the writer's global follows the module's own") {
   const std::string image = grafted(module_file("globals.cubin"));
   const elf_file cubin(image);
-  const Elf64_Sym state = cubin.symbol(require_index(cubin.find_symbol(writer_state)));
+  const Elf64_Sym state = cubin.symbol(require_index(cubin.find_symbol(writer_global)));
   CHECK(state.st_value == 8);
   CHECK(cubin.section(state.st_shndx).sh_size == 16);
 }
@@ -143,6 +150,8 @@ TEST_CASE("refusals give their reason") {
   };
   CHECK(reason(module_file("sm_86.cubin"), target_for(86))
             .starts_with("grafting is untested on sm_86"));
+  CHECK(reason(module_file("module.ptx"), target_for(86))
+            .starts_with("grafting is untested on sm_86"));
   CHECK(reason(module_file("unlinked.cubin"), target_for(90)) == "it is not linked");
   CHECK(reason(module_file("module.ptx"), target_for(90, graft_mode::never)) == "--graft is never");
   CHECK(reason(module_file("zstd.fatbin").substr(0, 200), target_for(90)) == "it is truncated");
@@ -170,24 +179,45 @@ TEST_CASE("a cubin in memory is not read where its headers point past the limit"
         "it is larger than 1 GiB");
 }
 
-TEST_CASE("in a fatbin, only the code that the driver would choose is grafted") {
+TEST_CASE("a fatbin with an entry of an unknown kind is left as it was") {
+  std::string image = module_file("plain.fatbin");
+  const fatbin_entry entry = parse_fatbin(image).at(GENERATE(0U, 1U));
+  write_at(image, static_cast<size_t>(entry.header.data() - image.data()), uint16_t{256});
+  CHECK(graft_module(std::string_view(image), target_for(90)).reason ==
+        "its fatbin has an entry of the unknown kind 256");
+}
+
+TEST_CASE("in a fatbin, each device gets the code that the driver would choose, grafted") {
   const std::string original = module_file(GENERATE("plain.fatbin", "lz4.fatbin", "zstd.fatbin"));
-  graft_target target = target_for(GENERATE(90U, 86U));
-  target.prefers_ptx = GENERATE(false, true);
-  const bool uses_ptx = target.prefers_ptx || target.architectures[0] != 90;
-  const std::string image = grafted(original, target);
-  const auto entries = parse_fatbin(image);
-  CHECK(entries.size() == (target.architectures[0] == 90 ? 2 : 1));
-  for (const fatbin_entry& entry : entries) {
-    const bool is_grafted = entry.unpack().find(writer_state) != std::string::npos;
-    CHECK(is_grafted == ((entry.kind == fatbin_entry::code::ptx) == uses_ptx));
+  graft_target target = target_for(90, graft_mode::always);
+  std::vector<std::string> compiled;
+  target.ptx.compile = [&](std::string_view ptx, const std::string& options) {
+    return compile(ptx, compiled.emplace_back(options));
+  };
+  SECTION("machine code where there is some, and otherwise the PTX's") {
+    target.architectures.push_back(86);
+    const std::string image = grafted(original, target);
+    const auto entries = parse_fatbin(image);
+    CHECK(compiled == std::vector<std::string>{"--gpu-name=sm_86 "});
+    for (const unsigned architecture : target.architectures) {
+      const std::string cubin = best_entries(entries, fatbin_entry::code::cubin, architecture).at(0)->unpack();
+      CHECK(is_grafted(cubin));
+      CHECK(cubin_architecture(elf_file(cubin)) == architecture);
+    }
+  }
+  SECTION("the PTX's if the driver prefers that") {
+    target.prefers_ptx = true;
+    const std::string image = grafted(original, target);
+    CHECK(compiled == std::vector<std::string>{"--gpu-name=sm_90 "});
+    CHECK(cubin_architecture(elf_file(image)) == 90);
+    CHECK(is_grafted(image));
   }
 }
 
-TEST_CASE("a wrapper's linked units are grafted only if the driver will link them again") {
+TEST_CASE("a wrapper's units are linked and grafted only if the driver would link them") {
   const std::string linked = module_file("silent.fatbin");
   const std::string unit = module_file("zstd.fatbin");
-  std::array<const void*, 2> units = {unit.data(), nullptr};
+  std::array<const void*, 3> units = {linked.data(), unit.data(), nullptr};
   fatbin_builder cubin_only;
   cubin_only.add(*best_entries(parse_fatbin(linked), fatbin_entry::code::cubin, 90).at(0));
   const std::string data = std::move(cubin_only).finish();
@@ -196,19 +226,23 @@ TEST_CASE("a wrapper's linked units are grafted only if the driver will link the
                                     static_cast<void*>(units.data())};
   CHECK(graft_module(&wrapper, target_for(90)).what == outcome::silent);
 
-  const graft_result result = graft_module(&wrapper, target_for(120));
+  graft_target target = target_for(120, graft_mode::always);
+  target.ptx.link = [&](std::span<const std::string_view> fatbins, unsigned architecture) {
+    CHECK(std::vector(fatbins.begin(), fatbins.end()) == std::vector<std::string_view>{linked, unit});
+    CHECK(architecture == 120);
+    return module_file("sm_120.cubin");
+  };
+  const graft_result result = graft_module(&wrapper, target);
   REQUIRE(result.what == outcome::grafted);
-  const auto* const* replaced = static_cast<const char* const*>(
-      static_cast<const __fatBinC_Wrapper_t*>(result.image())->filename_or_fatbins);
-  CHECK(
-      parse_fatbin({replaced[0], fatbin_size(replaced[0])}).at(0).unpack().find(writer_function) !=
-      std::string::npos);
-  CHECK(replaced[1] == writer_fatbin());
-  CHECK(replaced[2] == nullptr);
+  CHECK(is_grafted(*result.parts.back()));
+
+  units[1] = nullptr;
+  CHECK(graft_module(&wrapper, target).what == outcome::silent);
 }
 
-TEST_CASE("grafted PTX compiles, within the registers that it had") {
+TEST_CASE("kernels from PTX keep the very code that they get without the graft") {
   std::string ptx = module_file("module.ptx");
+  std::string name = "sm_90";
   const auto change = [&](const char* pattern, const char* replacement) {
     ptx = std::regex_replace(ptx, std::regex(pattern), replacement);
   };
@@ -218,21 +252,24 @@ TEST_CASE("grafted PTX compiles, within the registers that it had") {
   SECTION("from an old toolkit") {
     change("\\.version .*\n\\.target .*", ".version 5.0\n.target sm_52");
   }
-  const std::string image = compile(grafted(ptx));
+  SECTION("for one architecture") { change("sm_75", (name = "sm_90a").c_str()); }
+  const std::string stock_image = compile(ptx, "--gpu-name=" + name);
+  const std::string image = grafted(ptx);
+  const elf_file stock(stock_image);
   const elf_file cubin(image);
-  CHECK_FALSE(cubin_prints(cubin));
-  CHECK(cubin.find_symbol(writer_state).has_value());
-  CHECK(function_attribute(cubin, "pieces", attribute::register_count) == 24);
+  CHECK(is_grafted(image));
+  CHECK(cubin.contents(cubin.require_section(".text.pieces")) ==
+        stock.contents(stock.require_section(".text.pieces")));
 }
 
-TEST_CASE("grafted debug PTX compiles and keeps its line numbers") {
-  const std::string ptx = module_file("debug.ptx");
-  const std::string text = grafted(ptx);
-  CHECK_FALSE(cubin_prints(elf_file(compile(text, "-g"))));
-  const auto line_of_sections = [](std::string_view code) {
-    return std::ranges::count(code.substr(0, code.find(".section")), '\n');
+TEST_CASE("PTX is compiled with the options that nvcc left for it") {
+  graft_target target = target_for(90);
+  target.ptx.compile = [](std::string_view ptx, const std::string& options) {
+    CHECK(options.find("--fmad false") != std::string::npos);
+    CHECK(options.find("-maxrregcount=40") != std::string::npos);
+    return compile(ptx, options);
   };
-  CHECK(line_of_sections(text) == line_of_sections(ptx));
+  CHECK(is_grafted(grafted(module_file("options.fatbin"), target)));
 }
 
 }  // namespace

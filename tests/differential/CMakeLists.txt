@@ -14,7 +14,7 @@ set(debug_flags ${cubin_flags} -G)
 macro(differential_program name)
   foreach(build ${ARGN})
     devprint_nvcc("${out}/${name}_${build}" programs/${name}.cu ${${build}_flags}
-      -Xptxas -suppress-stack-size-warning --no-device-link
+      -Xcompiler -Wno-format-security -Xptxas -suppress-stack-size-warning --no-device-link
       ${DEVPRINT_NVCC_LINK} -cudart none -l:libcudart.so.13 -ldl
       -Xlinker -s,-rpath=${DEVPRINT_CUDA_ROOT}/lib64:${DEVPRINT_CUDA_ROOT}/lib)
     list(APPEND files "${out}/${name}_${build}")
@@ -22,7 +22,8 @@ macro(differential_program name)
 endmacro()
 
 devprint_nvcc("${out}/waiter.cubin" programs/waiter.cu -cubin ${cubin_flags})
-set(files "${out}/waiter.cubin")
+devprint_nvcc("${out}/resources.ptx" programs/resources.cu -ptx)
+set(files "${out}/waiter.cubin" "${out}/resources.ptx")
 differential_program(twins cubin ptx debug)
 differential_program(resources cubin ptx debug)
 differential_program(endings cubin ptx debug)

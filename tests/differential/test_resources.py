@@ -2,7 +2,7 @@
 
 import pytest
 from harness import GPU, RUN
-from oracle import BUILDS, OPTIMIZED, PROGRAMS, SLOWEST, assert_same, program
+from oracle import BUILDS, OPTIMIZED, PROGRAMS, SLOWEST, assert_same, between_marks, program
 from side_by_side import attempt, describe, in_turn, side_by_side
 
 pytestmark = pytest.mark.usefixtures("nvidia")
@@ -42,6 +42,28 @@ def test_deepest_recursion_that_stock_runs(build, limit):
 @pytest.mark.parametrize("build", BUILDS)
 def test_stack_limit_after_large_frames(build):
     assert_same(*side_by_side(program("resources", build), "large_frames"))
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_flood_from_a_full_stack(build):
+    stock, ours = side_by_side(program("resources", build), "full_stack")
+    assert_same(stock, ours, view=lambda text: hash(str(between_marks(text))))
+
+
+@pytest.mark.parametrize("earlier", [0, 1])
+def test_stack_limit_of_zero(earlier):
+    stock, ours = side_by_side(program("resources", "cubin"), "no_stack", earlier)
+    assert_same(stock, ours, may_notice=earlier == 0)
+
+
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [(0, 32), (7, 0), (7, 1), (7, 4), (11, 1), (13, 1), (1, 1024)],
+    ids=["registers", "O0", "O1", "O4", "debug", "lines", "threads"],
+)
+def test_options_for_compiling_ptx(option, value):
+    command = (program("resources", "cubin"), "jit_option", PROGRAMS / "resources.ptx")
+    assert_same(*side_by_side(*command, option, value), shows="[attribute")
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,8 @@ gpu_file(plain.fatbin programs/module.cu -fatbin ${both} -no-compress)
 gpu_file(lz4.fatbin programs/module.cu -fatbin ${both} -Xfatbin=-compress-all -compress-mode=speed)
 gpu_file(zstd.fatbin programs/module.cu -fatbin ${both} -Xfatbin=-compress-all)
 gpu_file(silent.fatbin programs/module.cu -fatbin ${both} -Xfatbin=-compress-all -DSILENT)
+gpu_file(options.fatbin programs/module.cu -fatbin -gencode arch=compute_75,code=compute_75
+  -fmad=false -maxrregcount=40)
 include(harmless.cmake)
 include(dying.cmake)
 add_custom_target(gpu_files ALL DEPENDS ${files})

@@ -59,15 +59,22 @@ def test_ptx_of_old_toolkits(env, tmp_path):
 
 
 @pytest.mark.parametrize("scenario", ["module_data", "library_file"])
-def test_module_refused_once_grafted_loads_as_it_was(env, scenario, tmp_path):
-    # The real driver refuses the second definition of the writer's name.
-    clashing = tmp_path / "clashing.ptx"
-    clashing.write_text((GPU / "module.ptx").read_text() + ".global .u32 devprint_vprintf_v1;\n")
-    result = run(RUN, PROGRAM, scenario, clashing, env=env | {"SIMULATED_REFUSAL": 1})
+def test_module_refused_once_grafted_loads_as_it_was(scenario):
+    result = run(RUN, PROGRAM, scenario, GPU / "module.ptx", env=SIMULATED | {"SIMULATED_REFUSAL": 1})
     assert (result.returncode, result.stdout) == (0, STOCK + SYNCED)
     assert result.stderr.count("devprint:") == 1
     assert "the driver refused it once grafted" in result.stderr
-    assert ("FIFO of 46 MiB" in result.stderr) == (env is SIMULATED)
+    assert "FIFO of 46 MiB" in result.stderr
+
+
+@pytest.mark.parametrize("scenario", ["module_data", "library_file"])
+def test_module_that_has_the_writers_name_loads_as_it_was(env, scenario, tmp_path):
+    clashing = tmp_path / "clashing.ptx"
+    clashing.write_text((GPU / "module.ptx").read_text() + ".global .u32 devprint_vprintf_v1;\n")
+    result = run(RUN, PROGRAM, scenario, clashing, env=env)
+    assert (result.returncode, result.stdout) == (0, STOCK + SYNCED)
+    assert result.stderr.count("devprint:") == 1
+    assert "it already defines devprint_vprintf_v1" in result.stderr
 
 
 def test_bad_module_gets_the_drivers_own_error(env, tmp_path):

@@ -1,10 +1,11 @@
 // What a kernel pays for being able to print: time, registers and stack.
+#include <fstream>
+#include <sstream>
+
 #include "measure.cuh"
 
-namespace {
-
 // Keeps many values live across a call that is never made.
-__global__ void hot(float* results, int rounds) {
+extern "C" __global__ void hot(float* results, int rounds) {
   float values[32];
   for (unsigned i = 0; i < 32; ++i) values[i] = static_cast<float>(threadIdx.x + i);
   for (int round = 0; round < rounds; ++round) {
@@ -15,6 +16,8 @@ __global__ void hot(float* results, int rounds) {
   for (const float value : values) sum += value;
   results[blockIdx.x * blockDim.x + threadIdx.x] = sum;
 }
+
+namespace {
 
 __device__ __noinline__ int descend(int depth) {
   const volatile int kept = depth;
@@ -36,6 +39,27 @@ __global__ void with_frame(volatile int* flag, int index) {
   for (int i = 0; i < Bytes; ++i) frame[i] = static_cast<char>(i);
   printf("device frame of %d holds %d\n", Bytes, frame[index]);
   *flag = 1;
+}
+
+// Its frame fills the stack, and holds the format and the strings that it prints, one of which runs
+// the frame's whole length. Each thread's result covers the frame and what printf returned.
+__global__ void from_full_stack(unsigned* results) {
+  constexpr unsigned size = 1500;
+  const unsigned id = blockIdx.x * blockDim.x + threadIdx.x;
+  const char* const format = "device %u %.9s %s %.1f\n";
+  char frame[size];
+#pragma unroll 1
+  for (unsigned i = 0; i < size; ++i) frame[i] = i < 24 ? format[i] : static_cast<char>('a' + (id + i) % 26);
+  frame[size - 1] = '\0';
+  unsigned result = 0;
+  if (id % 3 != 0) {
+    result = printf(frame, id, frame + 24 + id % 1400, frame + (id % 64 == 1 ? 24 : size - 4), 0.5 * id);
+  } else if (id % 2 == 0) {
+    result = printf("device %u alone\n", id);
+  }
+#pragma unroll 1
+  for (unsigned i = 0; i < size; ++i) result = result * 31 + frame[(i + id) % size];
+  results[id] = result;
 }
 
 template <class Kernel>
@@ -85,6 +109,46 @@ SCENARIO(large_frames) {
     sync_and_mark();
     mark_attributes(kernel);
     mark_stack_limit();
+  }
+}
+
+SCENARIO(full_stack) {
+  constexpr size_t blocks = 1200;
+  constexpr size_t threads = 256;
+  MUST(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 512 << 20));
+  auto* const results = device_array<unsigned>(blocks * threads);
+  from_full_stack<<<blocks, threads>>>(results);
+  sync_and_mark();
+  mark_stack_limit();
+  dprintf(STDOUT_FILENO, "[results %lx]\n", digest(copy_to_host(results, blocks * threads)));
+}
+
+// EARLIER. Prints with no stack to spare, after printing with the default limit if EARLIER is 1.
+SCENARIO(no_stack) {
+  volatile int* const flag = mapped_flags(1);
+  if (scenario::number(0) != 0) with_frame<8><<<1, 1>>>(flag, 1);
+  MUST(cudaDeviceSetLimit(cudaLimitStackSize, 0));
+  with_frame<8><<<1, 1>>>(flag, 2);
+  sync_and_mark();
+}
+
+// PTX_FILE OPTION VALUE. Loads PTX with a CUjit_option.
+SCENARIO(jit_option) {
+  MUST(cudaFree(nullptr));
+  std::stringstream ptx;
+  ptx << std::ifstream(scenario::arguments().at(0)).rdbuf();
+  auto option = static_cast<CUjit_option>(scenario::number(1));
+  void* value = reinterpret_cast<void*>(scenario::number(2));  // NOLINT(performance-no-int-to-ptr)
+  CUmodule module = nullptr;
+  CUfunction kernel = nullptr;
+  MUST(DRIVER(cuModuleLoadDataEx)(&module, ptx.str().c_str(), 1, &option, &value));
+  MUST(DRIVER(cuModuleGetFunction)(&kernel, module, "hot"));
+  for (const auto attribute : {CU_FUNC_ATTRIBUTE_NUM_REGS, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+                               CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, CU_FUNC_ATTRIBUTE_BINARY_VERSION,
+                               CU_FUNC_ATTRIBUTE_PTX_VERSION}) {
+    int found = 0;
+    MUST(DRIVER(cuFuncGetAttribute)(&found, attribute, kernel));
+    dprintf(STDOUT_FILENO, "[attribute %d is %d]\n", attribute, found);
   }
 }
 
