@@ -152,6 +152,11 @@ class writer_linker {
       }
     } else if (header.sh_type != nv_info_type) {
       return;
+    } else if (owner->second.name == writer_function) {
+      // The driver supplies a function only with the externs that it lists.
+      const nv_attribute externs{{nv_attribute::sized_format, attribute::externs, 0},
+                                 std::string(bytes_of(drivers_vprintf()))};
+      externs.append_to(contents);
     }
     header.sh_link = static_cast<Elf64_Word>(cubin_.symbol_table());
     header.sh_info = static_cast<Elf64_Word>(owner->second.section);
