@@ -87,7 +87,8 @@ def test_a_tested_architecture() -> None:
 def test_an_untested_architecture_that_can_be_grafted(architecture: int) -> None:
     status, text = on_cuda(SIMULATED_ARCHITECTURE=architecture)
     assert status == 1
-    assert f"PTX {ALL_HOLD} machine code prompt, faithful, harmless: yes whole: no" in text
+    for code in ("PTX", "machine code"):
+        assert f"{code} prompt, faithful, harmless: yes whole: no" in text
     assert "--graft always passed" in text
     assert "fix: export DEVPRINT_GRAFT=always" in text
 

@@ -1,4 +1,4 @@
-add_library(simulated_driver SHARED simulated_driver.cpp)
+add_library(simulated_driver SHARED simulated_calls.cpp simulated_driver.cpp)
 target_link_libraries(simulated_driver PRIVATE devprint_cuda)
 target_link_options(simulated_driver PRIVATE LINKER:-Bsymbolic LINKER:-z,now)
 set_target_properties(simulated_driver PROPERTIES

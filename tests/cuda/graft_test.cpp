@@ -66,7 +66,9 @@ uint32_t function_attribute(const elf_file& cubin, std::string_view function, at
   throw std::runtime_error("no such attribute");
 }
 
-bool is_grafted(std::string_view code) { return code.find(writer_global) != std::string_view::npos; }
+bool is_grafted(std::string_view code) {
+  return code.find(writer_global) != std::string_view::npos;
+}
 
 TEST_CASE("a grafted cubin defines vprintf's symbol, and keeps its own code, stack and externs") {
   const std::string original = module_file(
@@ -200,7 +202,8 @@ TEST_CASE("in a fatbin, each device gets the code that the driver would choose, 
     const auto entries = parse_fatbin(image);
     CHECK(compiled == std::vector<std::string>{"--gpu-name=sm_86 "});
     for (const unsigned architecture : target.architectures) {
-      const std::string cubin = best_entries(entries, fatbin_entry::code::cubin, architecture).at(0)->unpack();
+      const std::string cubin =
+          best_entries(entries, fatbin_entry::code::cubin, architecture).at(0)->unpack();
       CHECK(is_grafted(cubin));
       CHECK(cubin_architecture(elf_file(cubin)) == architecture);
     }
@@ -228,7 +231,8 @@ TEST_CASE("a wrapper's units are linked and grafted only if the driver would lin
 
   graft_target target = target_for(120, graft_mode::always);
   target.ptx.link = [&](std::span<const std::string_view> fatbins, unsigned architecture) {
-    CHECK(std::vector(fatbins.begin(), fatbins.end()) == std::vector<std::string_view>{linked, unit});
+    CHECK(std::vector(fatbins.begin(), fatbins.end()) ==
+          std::vector<std::string_view>{linked, unit});
     CHECK(architecture == 120);
     return module_file("sm_120.cubin");
   };

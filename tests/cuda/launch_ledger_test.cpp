@@ -42,6 +42,18 @@ TEST_CASE_METHOD(rig, "a stream's sync proves its own launches only") {
   CHECK(all_finished());
 }
 
+TEST_CASE_METHOD(rig, "a green context's sync proves its own launches only") {
+  const auto green = reinterpret_cast<CUcontext>(&handles[5]);
+  b.green = green;
+  launch(a);
+  launch(b);
+  ledger.context_finished(green, ledger.now());
+  CHECK(judge({{1, 1}, {2, 1}}) == states{running, finished});
+  launch(b);
+  ledger.context_finished(context, ledger.now());
+  CHECK(all_finished());
+}
+
 TEST_CASE_METHOD(rig, "the legacy stream waits for blocking streams, destroyed or not") {
   launch(blocking);
   if (GENERATE(false, true)) ledger.forget_stream(blocking.handle);

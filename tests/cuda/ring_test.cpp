@@ -173,6 +173,44 @@ TEST_CASE("a blocked sink stalls the writers, and then every line arrives once")
   CHECK(process_local<statistics>().report().find(" 0 stalls") == std::string::npos);
 }
 
+TEST_CASE("a waiting writer yields only while the host waits for a packet") {
+  rig gpu;
+  const std::string line(60000, 'x');
+  const bool is_host_waiting = GENERATE(false, true);
+  wire::device_state slow = gpu.state;
+  if (is_host_waiting) cpu_warp::fetch_add(gpu.state.head, wire::packet_alignment);
+  while (gpu.state.head + line.size() < wire::ring_bytes) gpu.print("%s\n", line.c_str());
+  cpu_warp::naps = cpu_warp::yielding_naps = 0;
+  {
+    const std::jthread waiting([&] { gpu.print("%s\n", line.c_str()); });
+    while (cpu_warp::naps < 5000) std::this_thread::sleep_for(1ms);
+    CHECK((cpu_warp::yielding_naps != 0) == is_host_waiting);
+    if (is_host_waiting) cpu_warp::run(1, {}, [&](unsigned) { device_printf(slow, "late\n"); });
+    gpu.workers.attach(gpu.ring);
+  }
+  CHECK(gpu.ring->dropped() == 0);
+}
+
+TEST_CASE("the writer reads a call only in the way that it is told to") {
+  // The addresses that it is given are of nothing.
+  constexpr uintptr_t moved = uintptr_t{1} << 62;
+  const auto away = [](const void* address) {
+    return std::bit_cast<const char*>(std::bit_cast<uintptr_t>(address) ^ moved);
+  };
+  const auto read = [&]<class T>(const T* address) {
+    return *reinterpret_cast<const T*>(away(address));
+  };
+  const auto arguments = test::pack_arguments(6, 2, away("text"), 7LL, away(L"wide"), 0.5, 'c');
+  rig gpu;
+  const bool lanes_differ = GENERATE(false, true);
+  cpu_warp::run(3, {}, [&](unsigned lane) {
+    const char* const format = &" %-*.*s|%03lld %ls %.1f %hhd%%\n"[lanes_differ ? lane : 1];
+    detail::write_printf<cpu_warp>(gpu.state, away(format), away(arguments.data()), read);
+  });
+  const std::string text = "te    |007 wide 0.5 99%\n";
+  CHECK(gpu.caught_up() == (lanes_differ ? " " : "") + text + text);
+}
+
 TEST_CASE("text arrives with no sync") {
   rig gpu;
   gpu.workers.attach(gpu.ring);

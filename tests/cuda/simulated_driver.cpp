@@ -8,6 +8,7 @@
 //   SIMULATED_VERSION       the driver's, such as 12040
 //   SIMULATED_INIT_ERROR    what cuInit returns
 //   SIMULATED_REFUSAL       grafted images do not load
+//   SIMULATED_FULL_MEMORY   no device memory can be allocated
 //   SIMULATED_FAULT         how the self-test goes wrong: crash, hang, loss, noise or miscount; or
 //                           graft, to crash only in grafted machine code
 #pragma GCC visibility push(default)
@@ -53,6 +54,7 @@ struct CUmod_st {
   bool is_self_test = false;
   bool is_cubin = false;
   bool hangs = false;
+  bool has_headers = false;  // its kernel writes to the ring with no graft
 };
 
 namespace {
@@ -104,9 +106,12 @@ CUresult load(CUmodule* module, const void* image) {
   const std::string code = code_of(image);
   if (code.empty()) return CUDA_ERROR_NO_BINARY_FOR_GPU;
   const auto has = [&](const char* name) { return code.find(name) != std::string::npos; };
-  const CUmod_st loaded{has(devprint::cuda::writer_global), has("vprintf"),
-                        has(devprint::doctor::kernel_name), code.starts_with(ELFMAG),
-                        has("hangs_in_a_line")};
+  const CUmod_st loaded{has(devprint::cuda::writer_global),
+                        has("vprintf"),
+                        has(devprint::doctor::kernel_name),
+                        code.starts_with(ELFMAG),
+                        has("hangs_in_a_line"),
+                        has(devprint::cuda::headers_global)};
   if (!(has("pieces") || loaded.is_self_test || loaded.hangs) ||
       (loaded.grafted && is_set("SIMULATED_REFUSAL")))
     return CUDA_ERROR_INVALID_PTX;
@@ -118,7 +123,9 @@ CUresult load_file(CUmodule* module, const char* /*path*/) {
 }
 
 CUresult find_global(CUdeviceptr* address, CUmodule module, std::string_view name) {
-  return module->grafted && name == devprint::cuda::writer_global
+  return name == (module->has_headers ? devprint::cuda::headers_global
+                  : module->grafted   ? devprint::cuda::writer_global
+                                      : "")
              ? give(address, std::bit_cast<CUdeviceptr>(&current->globals[module]))
              : CUDA_ERROR_NOT_FOUND;
 }
@@ -134,7 +141,7 @@ void run_pieces(CUmod_st module, device_state* state, const devprint::test::warp
                 unsigned threads) {
   std::this_thread::sleep_for(
       std::chrono::milliseconds(20));  // long enough to be missed by an exit
-  if (module.grafted) {
+  if (state != nullptr) {
     devprint::test::cpu_warp::run(UINT32_MAX >> (32 - threads), place, [&](unsigned lane) {
       devprint::test::device_printf(*state, "T%d:", lane);
       devprint::test::device_printf(*state, " ok\n");
@@ -203,7 +210,7 @@ CUresult launch(CUfunction function, unsigned blocks, unsigned threads, void** a
         if (module->hangs) return run_hang(*module, state, place);
         run_pieces(*module, state, place, threads);
       });
-  return CUDA_SUCCESS;
+  return is_set("CUDA_LAUNCH_BLOCKING") ? current->wait() : CUDA_SUCCESS;
 }
 
 }  // namespace
@@ -297,6 +304,7 @@ CUresult cuLibraryGetGlobal(CUdeviceptr* address, size_t*, CUlibrary library, co
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
+  if (is_set("SIMULATED_FULL_MEMORY")) return CUDA_ERROR_OUT_OF_MEMORY;
   return give(address, std::bit_cast<CUdeviceptr>(current->allocations.emplace_back(size).data()));
 }
 CUresult cuStreamQuery(CUstream) { return CUDA_SUCCESS; }
@@ -318,6 +326,7 @@ CUresult cuStreamCreate(CUstream* stream, unsigned) {
   return give(stream, reinterpret_cast<CUstream>(current));
 }
 CUresult cuStreamGetCtx(CUstream, CUcontext* context) { return give(context, current); }
+CUresult cuStreamDestroy(CUstream) { return CUDA_SUCCESS; }
 CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) {
   return give(status, CU_STREAM_CAPTURE_STATUS_NONE);
 }

@@ -29,7 +29,8 @@ def test_lines_before_a_fault(scenario, build):
     missing = list(Counter(stock_lines) - Counter(our_lines))
     assert not missing, f"{len(missing)} of {len(stock_lines)} are missing: {missing[:8]}{runs}"
     assert len(set(our_lines)) == len(our_lines), runs
-    assert our_lines[-1] == stock_lines[-1], runs
+    # Stock can write some of its lines after the mark.
+    assert our_lines[-1].startswith("[synced") and our_lines[-1] in stock_lines, runs
     assert ("Assertion" in ours.stderr) == ("Assertion" in stock.stderr), runs
     assert "devprint:" not in ours.stderr, runs
 

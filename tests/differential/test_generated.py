@@ -39,7 +39,9 @@ def differences(expected, found, aspect):
     """For each kernel that both runs finished and that differs, the first difference."""
     for name, observation in expected.kernels.items():
         left, right = observation[aspect], found.kernels.get(name, observation)[aspect]
-        if left != right:
+        # Recursion to uneven depths splits a warp under stock too, as the scheduler happens to go.
+        is_open = aspect == "splits" and not left[0].startswith("places:0,")
+        if left != right and not is_open:
             first = next(pair for pair in zip_longest(left, right) if pair[0] != pair[1])
             sizes = f" ({len(left)} and {len(right)} lines)" if "text" in aspect else ""
             yield name, f"{aspect} {first[0]!r} against {first[1]!r}{sizes}"
@@ -77,6 +79,11 @@ def test_same_as_stock(runs, build, aspect):
     fail_on(list(differences(stock, ours, aspect)), "stock against devprint", build)
 
 
+def test_stock_keeps_most_warps_together(runs):
+    together = [each["splits"][0].startswith("places:0,") for each in runs[0].kernels.values()]
+    assert statistics.mean(together) > 2 / 3
+
+
 def test_time_with_printf_never_taken(modules, runs, build, capsys):
     times = run_timed(modules, build)
     slowest_first = sorted(times.items(), key=lambda item: -item[1].ratio)
@@ -88,7 +95,7 @@ def test_time_with_printf_never_taken(modules, runs, build, capsys):
             f" time over stock's: median {median:.3f}, worst {slowest_first[0][1].ratio:.3f}"
         )
     problems = [
-        (name, f"{each.stock:.1f} us against {each.ours:.1f} us, for {each.rounds} rounds")
+        (name, f"{each.stock} us against {each.ours} us, for {each.launch.strip()}")
         for name, each in slowest_first
         if each.ratio > SLOWEST
     ]

@@ -41,10 +41,60 @@ def test_module_kinds(env, module):
         ("reload", 3),
         ("contexts", 6),
         ("release", 2),
+        ("detach", 2),
     ],
 )
 def test_routes(env, module, scenario, runs):
     assert output(RUN, PROGRAM, scenario, GPU / module, env=env) == (WHOLE + SYNCED) * runs
+
+
+@pytest.mark.parametrize(
+    ("scenario", "runs"),
+    [("free_without_wait", 1), ("batched_copy", 1), ("host_function", 1), ("graph_nodes", 2)],
+)
+def test_rarer_routes(scenario, runs):
+    command = (PROGRAM, scenario, GPU / "module.cubin")
+    assert output(*command, env=SIMULATED) == (STOCK + SYNCED) * runs
+    assert output(RUN, *command, env=SIMULATED) == (WHOLE + SYNCED) * runs
+
+
+def test_blocking_launch_is_a_wait(env):
+    command = (RUN, PROGRAM, "launch_alone", GPU / "module.cubin")
+    assert output(*command, env=env | {"CUDA_LAUNCH_BLOCKING": 1}) == WHOLE + SYNCED
+
+
+def test_headers_text_precedes_the_sync_with_no_graft(env):
+    command = (RUN, "--graft", "never", PROGRAM, "many_syncs", GPU / "headers.cubin")
+    assert output(*command, env=env) == (WHOLE + SYNCED) * 10
+
+
+def test_module_that_cannot_be_bound_keeps_the_drivers_printf():
+    env = SIMULATED | {"SIMULATED_FULL_MEMORY": 1}
+    result = run(RUN, PROGRAM, "many_syncs", GPU / "module.cubin", env=env)
+    assert (result.returncode, result.stdout) == (0, (STOCK + SYNCED) * 10)
+    assert result.stderr.count("devprint:") == 1
+    assert "because devprint cannot allocate device memory" in result.stderr
+
+
+def test_compiled_ptx_is_cached(tmp_path):
+    log = tmp_path / "log"
+    env = SIMULATED | {"XDG_CACHE_HOME": tmp_path, "SIMULATED_COMPILER_LOG": log}
+
+    def compilations(module="module.ptx", **more):
+        log.write_text("")
+        assert output(RUN, PROGRAM, "module_data", GPU / module, env=env | more) == WHOLE + SYNCED
+        return log.read_text().splitlines()
+
+    assert compilations() == ["--gpu-name=sm_90 "]
+    assert compilations() == []
+    (stored,) = (tmp_path / "devprint/cuda").iterdir()
+    stored.write_bytes(stored.read_bytes()[:-100] + bytes(99) + b"!")
+    assert len(compilations()) == 1
+    assert compilations() == []
+    assert len(compilations(CUDA_CACHE_DISABLE=1)) == 1
+    assert len(compilations(XDG_CACHE_HOME="/dev/null")) == 1
+    assert len(compilations("debug.ptx")) == 1
+    assert compilations(SIMULATED_ARCHITECTURE=86, DEVPRINT_GRAFT="always") == ["--gpu-name=sm_86 "]
 
 
 def test_exit_without_a_sync(env):
@@ -60,7 +110,9 @@ def test_ptx_of_old_toolkits(env, tmp_path):
 
 @pytest.mark.parametrize("scenario", ["module_data", "library_file"])
 def test_module_refused_once_grafted_loads_as_it_was(scenario):
-    result = run(RUN, PROGRAM, scenario, GPU / "module.ptx", env=SIMULATED | {"SIMULATED_REFUSAL": 1})
+    result = run(
+        RUN, PROGRAM, scenario, GPU / "module.ptx", env=SIMULATED | {"SIMULATED_REFUSAL": 1}
+    )
     assert (result.returncode, result.stdout) == (0, STOCK + SYNCED)
     assert result.stderr.count("devprint:") == 1
     assert "the driver refused it once grafted" in result.stderr

@@ -1,8 +1,8 @@
 #include "opencl/chipstar_cache.hpp"
 
-#include "opencl/files.hpp"
+#include "support/read_file.hpp"
 
-using devprint::opencl::read_file;
+using devprint::read_file;
 
 cl_program load_like_chipstar(cl_context context, cl_device_id device, const char* spirv,
                               const char* cache) {

@@ -16,11 +16,11 @@
 #include <thread>
 
 #include "opencl/chipstar_cache.hpp"
-#include "opencl/files.hpp"
+#include "support/read_file.hpp"
 
 namespace {
 
-using devprint::opencl::read_file;
+using devprint::read_file;
 using namespace std::string_literals;
 
 // Past stdio, so that it shows what had been written before it.

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "opencl/collector.hpp"
-#include "opencl/files.hpp"
 #include "opencl/nvidia_stand_in.hpp"
 #include "support/catch.hpp"
+#include "support/read_file.hpp"
 
 using namespace devprint;
 using namespace devprint::opencl;

@@ -1,10 +1,10 @@
 // Writes the tagged form of a file, for other tools to check: tag spirv|nvidia FILE
 #include <iostream>
 
-#include "opencl/files.hpp"
 #include "opencl/rewrite/source.hpp"
 #include "opencl/rewrite/spirv.hpp"
 #include "opencl/tag.hpp"
+#include "support/read_file.hpp"
 
 int main(int count, char** arguments) {
   using namespace devprint::opencl;

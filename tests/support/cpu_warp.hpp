@@ -77,9 +77,11 @@ class cpu_warp {
 
   static bool is_local(const void* /*address*/) { return false; }
   static void fence() {}  // store() releases what the barrier has gathered
-  static inline std::atomic<u32> yield_count = 0;
+  static inline std::atomic<u32> naps = 0;
+  static inline std::atomic<u32> yielding_naps = 0;
   static void nap(u32 /*lanes*/, u32 /*nanoseconds*/, bool yields) {
-    if (yields) ++yield_count;
+    if (yields) ++yielding_naps;
+    ++naps;
     std::this_thread::sleep_for(std::chrono::microseconds(50));
   }
   template <class T>

@@ -82,7 +82,7 @@ class ptx_reader {
   // A function that is named outside a call or a declaration has its address taken.
   void note_mention(std::string_view token) {
     if (functions_.contains(token)) result_.calls.add_call(call_graph::pointer, token);
-    result_.uses_headers = result_.uses_headers || token == cuda::headers_state;
+    result_.uses_headers = result_.uses_headers || token == cuda::headers_global;
   }
 
   void read_function(bool is_kernel) {
@@ -121,7 +121,7 @@ cuda_outline outline_cubin(const cuda::elf_file& cubin) {
     const std::string_view name = cubin.symbol_name(index);
     if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF)
       result.calls.define(name, (symbol.st_other & kernel_flag) != 0);
-    result.uses_headers = result.uses_headers || name == cuda::headers_state;
+    result.uses_headers = result.uses_headers || name == cuda::headers_global;
   }
   if (const auto lists = cubin.find_section(".nv.callgraph")) {
     read_call_lists(cubin, cubin.contents(*lists), result.calls);

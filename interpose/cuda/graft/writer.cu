@@ -30,7 +30,10 @@ using warp = devprint::detail::cuda_warp;
 struct jump {
   const char* format;
   const void* arguments;
-  stack_locker* locker;
+  union {
+    stack_locker* locker;
+    u32* kept;  // from await_turn on, in the lane's part of it: a step has no registers for both
+  };
   u32 value;  // the place in the locker's queue, and later vprintf's result
   u32 callers_stack;
   u32 lent_bytes;
@@ -69,14 +72,16 @@ __device__ u32* on_stack(u32 address) {
 
 // Finds what was in the lent part of the stack in the locker.
 struct read_around_loan {
-  const char* lent;
+  const void* lent;
   u32 lent_bytes;
-  const char* kept;
+  const void* kept;
 
   template <class T>
   __device__ T operator()(const T* address) const {
     const u64 offset = reinterpret_cast<u64>(address) - reinterpret_cast<u64>(lent);
-    return *(offset < lent_bytes ? reinterpret_cast<const T*>(kept + offset) : address);
+    return *(offset < lent_bytes
+                 ? reinterpret_cast<const T*>(static_cast<const char*>(kept) + offset)
+                 : address);
   }
 };
 
@@ -120,7 +125,7 @@ __device__ __noinline__ jump devprint_queue_v1(const char* format, const void* a
   const u32 lanes = warp::count(warp::active());
   const u32 arriving = is_first_lane() ? lanes : 0;
   const auto turn = static_cast<u32>(warp::fetch_add(locker->arrivals, arriving));
-  return {format, arguments, locker, turn, 0, 0, stack_pointer(), jump_to_devprint_await_turn_v1};
+  return {format, arguments, {locker}, turn, 0, 0, stack_pointer(), jump_to_devprint_await_turn_v1};
 }
 
 // A locker's holder waits for nothing but the host, and a warp that queues owes no packet. The
@@ -132,24 +137,21 @@ __device__ __noinline__ jump devprint_await_turn_v1(jump call) {
     while (static_cast<u32>(warp::poll_device(call.locker->departures)) != call.value)
       warp::spin(nap_ns);
   }
-  return {call.format,
-          call.arguments,
-          call.locker,
-          0,
-          0,
-          0,
-          stack_pointer(),
-          jump_to_devprint_borrow_v1};
+  jump next{call.format, call.arguments};
+  next.kept = call.locker->kept[warp::lane()];
+  next.stack = stack_pointer();
+  next.target = jump_to_devprint_borrow_v1;
+  return next;
 }
 
 __device__ __noinline__ jump devprint_borrow_v1(const char* format, const void* arguments,
-                                                stack_locker* locker) {
-  jump call{format, arguments, locker};
-  u32* kept = locker->kept[warp::lane()];
+                                                u32* kept) {
+  jump call{format, arguments};
   DEVPRINT_KEEP_LOOP
   for (call.stack = stack_pointer(); call.stack < stack_end() + writer_stack_bytes;
        call.stack += sizeof(u32))
     *kept++ = *on_stack(call.stack);
+  call.kept = kept;
   call.callers_stack = stack_pointer();
   call.lent_bytes = call.stack - call.callers_stack;
   call.target = jump_to_devprint_write_on_loan_v1;
@@ -157,22 +159,26 @@ __device__ __noinline__ jump devprint_borrow_v1(const char* format, const void* 
 }
 
 __device__ __noinline__ jump devprint_write_on_loan_v1(jump call) {
-  const read_around_loan read{reinterpret_cast<const char*>(on_stack(call.callers_stack)),
-                              call.lent_bytes,
-                              reinterpret_cast<const char*>(call.locker->kept[warp::lane()])};
-  const int result = devprint::detail::write_printf<warp>(devprint_state_v1->ring, call.format,
-                                                          call.arguments, read);
-  return {nullptr, nullptr,         call.locker,        static_cast<u32>(result),
-          0,       call.lent_bytes, call.callers_stack, jump_to_devprint_give_back_v1};
+  call.kept -= call.lent_bytes / sizeof(u32);
+  const read_around_loan read{on_stack(call.callers_stack), call.lent_bytes, call.kept};
+  call.value = static_cast<u32>(devprint::detail::write_printf<warp>(
+      devprint_state_v1->ring, call.format, call.arguments, read));
+  call.format = nullptr;  // these two need not be kept until now
+  call.arguments = nullptr;
+  call.stack = call.callers_stack;
+  call.target = jump_to_devprint_give_back_v1;
+  return call;
 }
 
 __device__ __noinline__ int devprint_give_back_v1(jump call) {
-  const u32* kept = call.locker->kept[warp::lane()];
   DEVPRINT_KEEP_LOOP
   for (u32 at = 0; at < call.lent_bytes; at += sizeof(u32))
-    *on_stack(stack_pointer() + at) = *kept++;
+    *on_stack(stack_pointer() + at) = call.kept[at / sizeof(u32)];
   __threadfence();  // the next warp may overwrite what has been read
-  warp::add(call.locker->departures, 1);
+  auto* const locker = reinterpret_cast<stack_locker*>(reinterpret_cast<char*>(call.kept) -
+                                                       warp::lane() * writer_stack_bytes -
+                                                       offsetof(stack_locker, kept));
+  warp::add(locker->departures, 1);
   return static_cast<int>(call.value);
 }
 }

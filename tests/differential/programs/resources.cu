@@ -49,11 +49,13 @@ __global__ void from_full_stack(unsigned* results) {
   const char* const format = "device %u %.9s %s %.1f\n";
   char frame[size];
 #pragma unroll 1
-  for (unsigned i = 0; i < size; ++i) frame[i] = i < 24 ? format[i] : static_cast<char>('a' + (id + i) % 26);
+  for (unsigned i = 0; i < size; ++i)
+    frame[i] = i < 24 ? format[i] : static_cast<char>('a' + (id + i) % 26);
   frame[size - 1] = '\0';
   unsigned result = 0;
   if (id % 3 != 0) {
-    result = printf(frame, id, frame + 24 + id % 1400, frame + (id % 64 == 1 ? 24 : size - 4), 0.5 * id);
+    result =
+        printf(frame, id, frame + 24 + id % 1400, frame + (id % 64 == 1 ? 24 : size - 4), 0.5 * id);
   } else if (id % 2 == 0) {
     result = printf("device %u alone\n", id);
   }
@@ -144,8 +146,8 @@ SCENARIO(jit_option) {
   MUST(DRIVER(cuModuleLoadDataEx)(&module, ptx.str().c_str(), 1, &option, &value));
   MUST(DRIVER(cuModuleGetFunction)(&kernel, module, "hot"));
   for (const auto attribute : {CU_FUNC_ATTRIBUTE_NUM_REGS, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
-                               CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, CU_FUNC_ATTRIBUTE_BINARY_VERSION,
-                               CU_FUNC_ATTRIBUTE_PTX_VERSION}) {
+                               CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                               CU_FUNC_ATTRIBUTE_BINARY_VERSION, CU_FUNC_ATTRIBUTE_PTX_VERSION}) {
     int found = 0;
     MUST(DRIVER(cuFuncGetAttribute)(&found, attribute, kernel));
     dprintf(STDOUT_FILENO, "[attribute %d is %d]\n", attribute, found);

@@ -61,6 +61,16 @@ void run_through(void* (*look_up)(const char*)) {
   scenario::mark("synced");
 }
 
+// For a function that this build's cuda.h may not have, or has deprecated.
+template <class... Args>
+void call(const char* name, Args... args) {
+  void* const function = dlsym(RTLD_DEFAULT, name);
+  scenario::require_zero(function == nullptr ? 1 : 0, name);
+  scenario::require_zero(reinterpret_cast<CUresult (*)(Args...)>(function)(args...), name);
+}
+
+void mark_synced(void* /*unused*/) { scenario::mark("synced"); }
+
 }  // namespace
 
 SCENARIO(module_data) {
@@ -133,6 +143,76 @@ SCENARIO(release) {
     MUST(cuDevicePrimaryCtxRelease(0));
     scenario::mark("synced");
   }
+}
+
+SCENARIO(detach) {
+  for (int i = 0; i < 2; ++i) {
+    CUcontext context = new_context();
+    launch(pieces_in(loaded_module()));
+    call("cuCtxDetach", context);
+    scenario::mark("synced");
+  }
+}
+
+SCENARIO(many_syncs) {
+  new_context();
+  CUfunction function = pieces_in(loaded_module());
+  for (int i = 0; i < 10; ++i) run(function);
+}
+
+SCENARIO(launch_alone) {
+  new_context();
+  launch(pieces_in(loaded_module()));
+  scenario::mark("synced");
+}
+
+// These four need the simulated driver.
+
+SCENARIO(free_without_wait) {
+  new_context();
+  launch(pieces_in(loaded_module()));
+  MUST(cuMemFree(1));
+  MUST(cuCtxSynchronize());
+  scenario::mark("synced");
+}
+
+SCENARIO(batched_copy) {
+  new_context();
+  launch(pieces_in(loaded_module()));
+  MUST(cuMemcpyBatchAsync(nullptr, nullptr, nullptr, 0, nullptr, nullptr, 0, nullptr));
+  scenario::mark("synced");
+}
+
+SCENARIO(host_function) {
+  new_context();
+  launch(pieces_in(loaded_module()));
+  call("cuLaunchHostFunc_v2", CUstream{}, mark_synced, nullptr, 0U);
+}
+
+// Each of two modules is seen only as a node's: the first as it is added, the second as it is set.
+SCENARIO(graph_nodes) {
+  new_context();
+  CUgraph graph = nullptr;
+  MUST(cuGraphCreate(&graph, 0));
+  CUgraphNodeParams kernel{};
+  kernel.type = CU_GRAPH_NODE_TYPE_KERNEL;
+  kernel.kernel.func = pieces_in(loaded_module());
+  kernel.kernel.blockDimX = 2;
+  CUgraphNodeParams host{};
+  host.type = CU_GRAPH_NODE_TYPE_HOST;
+  host.host.fn = mark_synced;
+  CUgraphNode first = nullptr;
+  CUgraphNode second = nullptr;
+  call("cuGraphAddNode_v3", &first, graph, nullptr, nullptr, size_t{0}, &kernel);
+  call("cuGraphAddNode_v3", &second, graph, &first, nullptr, size_t{1}, &host);
+  MUST(cuGraphLaunch(reinterpret_cast<CUgraphExec>(graph), nullptr));
+
+  kernel.kernel.func = pieces_in(loaded_module());
+  call("cuGraphNodeSetParams_v2", first, &kernel);
+  call("cuGraphNodeGetParams", second, &host);
+  MUST(host.host.fn != mark_synced || host.host.userData != nullptr);
+  call("cuGraphNodeSetParams_v2", second, &host);
+  MUST(cuGraphLaunch(reinterpret_cast<CUgraphExec>(graph), nullptr));
 }
 
 SCENARIO(no_sync) {

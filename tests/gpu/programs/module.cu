@@ -1,9 +1,15 @@
 // A module for programs that load it themselves, and for the tests of the graft.
 #include <cassert>
 #include <cstdio>
+#ifdef WITH_HEADERS
+#include <devprint/print.hpp>
+#endif
 
 extern "C" __global__ void pieces() {
-#ifndef SILENT
+#ifdef WITH_HEADERS
+  devprint::print("T{}:", threadIdx.x);
+  devprint::println(" ok");
+#elif !defined(SILENT)
   printf("T%d:", threadIdx.x);
   printf(" ok\n");
 #endif
