@@ -9,7 +9,7 @@
 int main(int count, char** arguments) {
   using namespace devprint::opencl;
   if (count != 3) return 2;
-  const std::string input = read_file(arguments[2]);
+  const std::string input = devprint::read_file(arguments[2]);
   const std::string marker = make_marker("");
   std::cout << (std::string_view(arguments[1]) == "spirv"
                     ? tag_spirv(input, marker).bytes
