@@ -25,6 +25,7 @@ add_library(devprint_output STATIC
   output/presenter.cpp
   output/python/bridge.cpp
   output/router.cpp
+  output/signal_actions.cpp
   output/stamp.cpp
   output/statistics.cpp
   output/stdio_sink.cpp)
@@ -52,7 +53,7 @@ set_target_properties(devprint_core PROPERTIES
 
 # The preload.
 add_library(devprint SHARED
-  hooks/entry_points.cpp hooks/preload.cpp hooks/providers.cpp hooks/routes.cpp)
+  hooks/endings.cpp hooks/entry_points.cpp hooks/preload.cpp hooks/providers.cpp hooks/routes.cpp)
 add_library(devprint::devprint ALIAS devprint)
 target_include_directories(devprint
   PRIVATE . INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/formatter/include>")

@@ -6,6 +6,7 @@
 #include "hooks/backend.hpp"
 #include "hooks/c_api.hpp"
 #include "hooks/late_attach.hpp"
+#include "output/fatal_signals.hpp"
 #include "output/last_text.hpp"
 #include "output/pipeline.hpp"
 #include "output/process_local.hpp"
@@ -68,4 +69,8 @@ const devprint::core_api devprint_core = {
     .start_python = devprint::start_python,
     .flush = devprint::flush,
     .api = &devprint::c_api,
+    .set_next_sigaction = devprint::signal_actions::set_next,
+    .set_action = devprint::signal_actions::set_action,
+    .set_handler = devprint::signal_actions::set_handler,
+    .before_sudden_exit = devprint::before_sudden_exit,
 };

@@ -1,6 +1,8 @@
 // What the core library exports to the preload.
 #pragma once
 
+#include "output/signal_actions.hpp"
+
 struct devprint_api;
 
 namespace devprint {
@@ -14,6 +16,11 @@ struct core_api {
   const char* (*start_python)(bool attached_late);
   void (*flush)(bool wait);
   const devprint_api* api;
+  // See signal_actions.hpp and fatal_signals.hpp.
+  void (*set_next_sigaction)(signal_actions::sigaction_function next);
+  signal_actions::sigaction_function set_action;
+  sighandler_t (*set_handler)(signal_actions::signal_function next, int number, sighandler_t wanted);
+  void (*before_sudden_exit)();
 };
 
 }  // namespace devprint

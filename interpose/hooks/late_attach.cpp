@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "hooks/endings.hpp"
 #include "hooks/imports.hpp"
 #include "hooks/real_dlsym.hpp"
 #include "output/process_local.hpp"
@@ -112,6 +113,7 @@ struct redirection {
   };
   std::map<std::string_view, hooked> symbols;
   wrapper_map wrappers;
+  dynamic_section preload = image_at(our_dlsym).dynamic();
 
   void add_runtime(const backend& owner, void* handle) {
     for (const hook& row : owner.hooks) {
@@ -129,6 +131,8 @@ struct redirection {
       if (slot.type == R_X86_64_64) return;
       const std::string_view symbol = slot.symbol;
       if (symbol == "dlsym") return redirect_import(object, slot, our_dlsym);
+      if (std::ranges::count(ending_functions, symbol) != 0)
+        return redirect_import(object, slot, preload.find({slot.symbol}).address);
       const auto found = symbols.find(symbol);
       if (found == symbols.end() || slot.value() == nullptr || is_in_preload(slot.value())) return;
       void* const real = function_of(object, handle, slot);

@@ -7,9 +7,10 @@
 
 namespace devprint {
 
-// Redirects the hooked functions, and dlsym, in every library that is loaded. `dlsym_entry` is the
-// preload's. Returns a function for that to call, which does the same for libraries loaded since:
-// nothing in a new library runs, past its constructors, until somebody looks up a symbol in it.
+// Redirects the hooked functions, dlsym and those of endings.hpp, in every library that is loaded.
+// `dlsym_entry` is the preload's. Returns a function for that to call, which does the same for
+// libraries loaded since: nothing in a new library runs, past its constructors, until somebody
+// looks up a symbol in it.
 auto attach_late(std::span<const backend* const> backends, void* dlsym_entry) -> void (*)();
 
 }  // namespace devprint

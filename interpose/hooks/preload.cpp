@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "hooks/core.hpp"
+#include "hooks/endings.hpp"
 #include "hooks/entry_points.hpp"
 #include "hooks/exports.hpp"
 #include "hooks/providers.hpp"
@@ -56,6 +57,8 @@ const core_api* core() {
     std::fprintf(stderr, "devprint: inactive: %s\n",
                  cause != nullptr ? cause : "cannot find " DEVPRINT_CORE_PATH);
     __atomic_store_n(&failed, true, __ATOMIC_RELAXED);
+  } else {
+    send_endings_to(*found);
   }
   __atomic_store_n(&cached, found, __ATOMIC_RELEASE);
   errno = saved;

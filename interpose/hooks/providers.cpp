@@ -4,6 +4,9 @@
 
 #include "hooks/real_dlsym.hpp"
 
+// The loader defines it. A strong reference would make the preload need more than libc.
+#pragma weak _r_debug
+
 namespace devprint {
 namespace {
 
@@ -130,6 +133,21 @@ void* find_any(const char* symbol) {
     return found;
   };
   return search_libraries(first_loaded).address;
+}
+
+// It needs no lock, as the list up to libc never changes.
+void* find_up_to_libc(const char* symbol) {
+  void* found = nullptr;
+  for (const link_map* object = _r_debug.r_map; object != nullptr; object = object->l_next) {
+    const dynamic_section tables(*object);
+    if (object->l_ld == +_DYNAMIC) {
+      found = nullptr;
+    } else if (found == nullptr) {
+      found = tables.find({symbol}).address;
+    }
+    if (tables.find({"gnu_get_libc_version"}).address != nullptr) break;
+  }
+  return found;
 }
 
 bool keep_loaded(const void* function) {

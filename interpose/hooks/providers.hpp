@@ -25,6 +25,10 @@ definition find_linked(symbol_name wanted);
 // For a caller that is not known: the global function, or else the first that was loaded.
 void* find_any(const char* symbol);
 
+// For a function of libc's: the first after the preload, or the first of all if the preload comes
+// after libc. Unlike dlsym, it is async-signal-safe and leaves dlerror() alone.
+void* find_up_to_libc(const char* symbol);
+
 // Keeps the library that has `function` loaded for good. Returns false if it has already gone.
 bool keep_loaded(const void* function);
 

@@ -19,14 +19,23 @@ def test_no_thread_descriptor_or_library_is_added():
 
 def test_it_needs_only_libc_and_exports_only_hooks():
     assert re.findall(r"NEEDED +(\S+)", output("objdump", "-p", LIBRARY)) == ["libc.so.6"]
-    exported = output("nm", "-Dj", "--defined-only", LIBRARY).split()
+    exported = sorted(output("nm", "-Dj", "--defined-only", LIBRARY).split())
     assert [name for name in exported if not re.match(r"(cu|cl|(_Z24)?hip)[A-Z]", name)] == [
+        "_Exit",
+        "__asan_on_error",
         "__gmon_start__",
+        "__sysv_signal",
+        "_exit",
+        "bsd_signal",
         "devprint_api_v1",
         "devprint_attach_v1",
         "devprint_python_flush",
         "devprint_python_start",
         "dlsym",
+        "sigaction",
+        "signal",
+        "ssignal",
+        "sysv_signal",
     ]
     core = BUILD / "lib/devprint/libdevprint-core.so"
     assert "libstdc++" not in "".join(re.findall(r"NEEDED.*", output("objdump", "-p", core)))

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from signal import SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGSEGV, SIGTERM, SIGUSR1
 
 import pytest
-from harness import BUILD, GPU, RUN, output, run, start
+from harness import BUILD, GPU, LIBRARY, RUN, output, run, start
 
 pytestmark = pytest.mark.skipif(not GPU.is_dir(), reason="the CUDA backend is not built")
 
@@ -75,6 +75,14 @@ def test_default_action(env, number):
         ("one_shot_handler", SIGTERM, -SIGTERM),
         ("later_handler_restores", SIGTERM, -SIGTERM),
         ("later_handler_chains", SIGTERM, 5),
+        ("later_handler_defers", SIGTERM, -SIGTERM),
+        ("later_handler_only_over_default", SIGTERM, 5),
+        ("later_handler_raises", SIGUSR1, -SIGUSR1),
+        ("later_handler_quits_quickly", SIGALRM, 5),
+        ("later_one_shot_handler_of_fault", None, -SIGSEGV),
+        ("later_handler_of_abort_returns", None, -SIGABRT),
+        ("reports_fault_in_detail", None, 5),
+        ("quits", None, 5),
         ("exits_with_our_lock", SIGALRM, 5),
     ],
 )
@@ -87,6 +95,23 @@ def test_other_ends(env, scenario, number, status):
 )
 def test_signals_that_do_not_end_the_process(env, scenario, seen):
     check_both(env, scenario, None, (-SIGTERM, TEXT, [str(int(seen))]))
+
+
+def test_the_program_and_its_children_read_back_their_own_actions(env):
+    stock, ours = (end(by, "reads_actions", None, env=env) for by in ([], [RUN]))
+    assert ours == stock
+    assert stock[:2] == (-SIGTERM, TEXT)
+
+
+def test_a_fault_that_address_sanitizer_reports(env):
+    runtime = output("gcc", "-print-file-name=libasan.so").strip()
+    if not os.path.isabs(runtime) or "SANITIZER_PRELOAD" in os.environ:
+        pytest.skip("needs GCC's AddressSanitizer, and no other")
+    env = env | {"ASAN_OPTIONS": "verify_asan_link_order=0:protect_shadow_gap=0:exitcode=5"}
+    # It comes after devprint, as in a program that is linked with it.
+    for preloads in runtime, f"{LIBRARY}:{runtime}":
+        status, text, said = end([], "faults", None, env=env | {"LD_PRELOAD": preloads})
+        assert (status, text, "AddressSanitizer: SEGV" in "".join(said)) == (5, TEXT, True)
 
 
 def test_a_repaired_fault_leaves_lines_open(env):

@@ -46,6 +46,25 @@ def test_queued_and_open_text_reaches_the_descriptor(rocm, redirect, before, end
     assert ("Fatal Python error" in result.stderr) == (status == -signal.SIGSEGV)
 
 
+@pytest.mark.parametrize("launcher", [[RUN], []], ids=["preloaded", "late"])
+@pytest.mark.parametrize(
+    ("end", "status"),
+    [
+        ("os._exit(3)", 3),
+        ("signal.signal(15, signal.SIG_DFL); signal.raise_signal(15)", -signal.SIGTERM),
+    ],
+)
+def test_python_sees_the_default_action_and_ends_abruptly(rocm, launcher, end, status):
+    body = f"""
+        import devprint; devprint.configure()
+        gpu.launch(); gpu.printf("line\\n"); gpu.printf("open")
+        os.write(2, b"%d" % ctypes.pythonapi.PyOS_getsig(signal.SIGTERM))
+        {end}
+    """
+    result = run(*launcher, sys.executable, "-c", PRELUDE + textwrap.dedent(body), env=rocm)
+    assert (result.returncode, result.stdout, result.stderr) == (status, "line\nopen", "0")
+
+
 def test_keyboard_interrupt_leaves_text_to_python(rocm):
     body = """
         sys.stdout = text = io.StringIO()

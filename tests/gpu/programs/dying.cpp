@@ -88,6 +88,21 @@ void* const page = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 
 
 void fault() { *static_cast<volatile char*>(page) = 1; }
 
+// Says on stderr all that a program can read of the actions.
+void describe_actions() {
+  for (int number = 1; number < 32; ++number) {
+    struct sigaction seen{};
+    sigaction(number, nullptr, &seen);
+    unsigned long mask = 0;
+    std::memcpy(&mask, &seen.sa_mask, sizeof mask);
+    const char* const kind = seen.sa_handler == SIG_DFL       ? "default"
+                             : seen.sa_handler == raise_again ? "own"
+                             : seen.sa_handler == SIG_IGN     ? "ignored"
+                                                              : "other";
+    dprintf(STDERR_FILENO, "%d %s %x %lx\n", number, kind, seen.sa_flags, mask);
+  }
+}
+
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] int pthread_mutex_lock(pthread_mutex_t* mutex) {
@@ -163,7 +178,7 @@ SCENARIO(gives_up_on_fault) {
 }
 
 SCENARIO(repairs_fault) {
-  handle(SIGSEGV, [](int, siginfo_t*, void*) { mprotect(page, 1, PROT_WRITE); });
+  signal(SIGSEGV, [](int) { mprotect(page, 1, PROT_WRITE); });
   launch_hang();
   wait([] {
     fault();
@@ -213,6 +228,84 @@ SCENARIO(later_handler_chains) {
   wait();
 }
 
+SCENARIO(later_handler_defers) {
+  launch_hang();
+  handle(SIGTERM, [](int number, siginfo_t*, void*) {
+    replaced.sa_handler == SIG_DFL ? raise_again(number) : replaced.sa_handler(number);
+  });
+  wait();
+}
+
+SCENARIO(later_handler_only_over_default) {
+  launch_hang();
+  if (const auto old = signal(SIGTERM, [](int) { _Exit(5); }); old != SIG_DFL) signal(SIGTERM, old);
+  wait();
+}
+
+SCENARIO(later_handler_raises) {
+  launch_hang();
+  signal(SIGUSR1, raise_again);
+  wait();
+}
+
+SCENARIO(later_handler_quits_quickly) {
+  launch_hang();
+  signal(SIGALRM, [](int) { quick_exit(5); });
+  wait();
+}
+
+SCENARIO(later_one_shot_handler_of_fault) {
+  launch_hang();
+  sysv_signal(SIGSEGV, [](int) {});
+  wait(fault);
+}
+
+SCENARIO(later_handler_of_abort_returns) {
+  launch_hang();
+  signal(SIGABRT, [](int) {});
+  wait(abort);
+}
+
+SCENARIO(reports_fault_in_detail) {
+  handle(SIGSEGV, [](int, siginfo_t*, void*) { _exit(5); });
+  run_faults();
+}
+
+SCENARIO(quits) {
+  launch_hang();
+  wait([] { _exit(5); });
+}
+
+SCENARIO(reads_actions) {
+  signal(SIGINT, raise_again);
+  sysv_signal(SIGUSR2, SIG_DFL);
+  launch_hang();
+  wait([] {
+    describe_actions();
+    signal(SIGHUP, SIG_DFL);
+    signal(SIGABRT, raise_again);
+    sysv_signal(SIGALRM, raise_again);
+    sysv_signal(SIGUSR1, [](int) {});
+    raise(SIGUSR1);
+    describe_actions();
+    if (fork() == 0) {
+      signal(SIGINT, SIG_DFL);
+      describe_actions();
+      _exit(0);
+    }
+    waitpid(-1, nullptr, 0);
+    // NOLINTBEGIN(clang-analyzer-*fork): Python's subprocess does this
+    if (vfork() == 0) {
+      signal(SIGINT, SIG_DFL);
+      signal(SIGTERM, raise_again);
+      _exit(0);
+    }
+    // NOLINTEND(clang-analyzer-*fork)
+    describe_actions();
+    raise(SIGTERM);
+  });
+}
+
 SCENARIO(ignores_and_blocks) {
   signal(SIGHUP, SIG_IGN);
   sigset_t signals;
@@ -260,10 +353,10 @@ SCENARIO(checks_stdout) {
 SCENARIO(footprint) {
   launch("pieces", 2);
   MUST(cuCtxSynchronize());
-  for (int number = 1; number < SIGRTMIN; ++number) {
-    if (sigaction(number, nullptr, &replaced) == 0 && replaced.sa_handler != SIG_DFL &&
-        replaced.sa_handler != SIG_IGN)
-      printf("%d ", number);
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("SigCgt:"))  // libc has its own above these
+      printf("%lx ", std::stoul(line.substr(7), nullptr, 16) & 0x7fffffff);
   }
   for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
     std::string name;
