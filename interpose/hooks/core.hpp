@@ -19,7 +19,8 @@ struct core_api {
   // See signal_actions.hpp and fatal_signals.hpp.
   void (*set_next_sigaction)(signal_actions::sigaction_function next);
   signal_actions::sigaction_function set_action;
-  sighandler_t (*set_handler)(signal_actions::signal_function next, int number, sighandler_t wanted);
+  sighandler_t (*set_handler)(signal_actions::signal_function next, int number,
+                              sighandler_t wanted);
   void (*before_sudden_exit)();
 };
 

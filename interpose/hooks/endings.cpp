@@ -48,13 +48,13 @@ void send_endings_to(const core_api& core) {
 
 }  // namespace devprint
 
-#define DEVPRINT_SIGNAL(name)                                                                   \
-  sighandler_t name(int number, sighandler_t wanted) noexcept {                                 \
-    static constinit devprint::next_function<devprint::signal_actions::signal_function> next{   \
-        #name};                                                                                 \
-    const devprint::core_api* const core = devprint::core();                                    \
-    return core != nullptr ? core->set_handler(next.get(), number, wanted)                      \
-                           : next.get()(number, wanted);                                        \
+#define DEVPRINT_SIGNAL(name)                                                                 \
+  sighandler_t name(int number, sighandler_t wanted) noexcept {                               \
+    static constinit devprint::next_function<devprint::signal_actions::signal_function> next{ \
+        #name};                                                                               \
+    const devprint::core_api* const core = devprint::core();                                  \
+    return core != nullptr ? core->set_handler(next.get(), number, wanted)                    \
+                           : next.get()(number, wanted);                                      \
   }
 
 #define DEVPRINT_EXIT(name, ...)                                         \

@@ -95,11 +95,9 @@ void describe_actions() {
     sigaction(number, nullptr, &seen);
     unsigned long mask = 0;
     std::memcpy(&mask, &seen.sa_mask, sizeof mask);
-    const char* const kind = seen.sa_handler == SIG_DFL       ? "default"
-                             : seen.sa_handler == raise_again ? "own"
-                             : seen.sa_handler == SIG_IGN     ? "ignored"
-                                                              : "other";
-    dprintf(STDERR_FILENO, "%d %s %x %lx\n", number, kind, seen.sa_flags, mask);
+    dprintf(STDERR_FILENO, "%d: default %d, own %d, flags %x, mask %lx\n", number,
+            seen.sa_handler == SIG_DFL ? 1 : 0, seen.sa_handler == raise_again ? 1 : 0,
+            seen.sa_flags, mask);
   }
 }
 
@@ -294,13 +292,13 @@ SCENARIO(reads_actions) {
       _exit(0);
     }
     waitpid(-1, nullptr, 0);
-    // NOLINTBEGIN(clang-analyzer-*fork): Python's subprocess does this
+    // NOLINTBEGIN(bugprone-unsafe-functions,clang-analyzer-*fork): Python's subprocess does this
     if (vfork() == 0) {
       signal(SIGINT, SIG_DFL);
       signal(SIGTERM, raise_again);
       _exit(0);
     }
-    // NOLINTEND(clang-analyzer-*fork)
+    // NOLINTEND(bugprone-unsafe-functions,clang-analyzer-*fork)
     describe_actions();
     raise(SIGTERM);
   });
