@@ -1,6 +1,6 @@
 #include "cuda/context_ring.hpp"
 
-#include <array>
+#include <algorithm>
 #include <bit>
 #include <stdexcept>
 
@@ -20,11 +20,10 @@ context_ring::context_ring(CUcontext context, uint64_t source)
     CUdeviceptr mapped = 0;
     check(driver().device_address(&mapped, state.host, 0), "map pinned memory");
     state.host = std::bit_cast<wire::ring*>(mapped);
-    // Small copies go with the stream's commands. A large one could queue behind the program's.
-    constexpr std::array<char, offsetof(stack_locker, kept)> no_queue{};
+    constexpr wire::u32 none_taken = 0;
     for (size_t index = 0; index < writer_state::locker_count; ++index) {
       start_upload(state_ + offsetof(writer_state, lockers) + index * sizeof(stack_locker),
-                   no_queue.data(), no_queue.size());
+                   &none_taken, sizeof none_taken);
     }
     upload(state_, &state, sizeof state);
   } catch (const std::runtime_error&) {
@@ -48,7 +47,13 @@ void context_ring::give_back() const {
 }
 
 void context_ring::start_upload(CUdeviceptr to, const void* from, size_t size) const {
-  check(driver().copy_to_device(to, from, size, stream_), "set up device output");
+  // A small copy goes with the stream's commands. A large one could queue behind the program's.
+  constexpr size_t small = 16 << 10;
+  for (size_t done = 0; done < size; done += small) {
+    check(driver().copy_to_device(to + done, static_cast<const char*>(from) + done,
+                                  std::min(small, size - done), stream_),
+          "set up device output");
+  }
 }
 
 void context_ring::upload(CUdeviceptr to, const void* from, size_t size) const {

@@ -70,7 +70,7 @@ CUresult get_node(Real real, CUgraphNode handle, Params* node) {
   if constexpr (std::is_same_v<Params, CUgraphNodeParams>) {
     if (node->type != CU_GRAPH_NODE_TYPE_HOST) return result;
   }
-  unwrap_callback(host_part(*node).fn, host_part(*node).userData);
+  host_part(*node).fn = unwrapped(host_part(*node).fn);
   return result;
 }
 

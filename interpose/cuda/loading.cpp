@@ -61,11 +61,10 @@ std::string read_module(const char* path) {
              : std::string();
 }
 
-graft_result graft(const load_request& request) try {
-  const std::vector<CUdevice> devices = devices_for(request);
+graft_result graft(const load_request& request, std::span<const CUdevice> devices,
+                   ptx_compiler& compiler) try {
   if (devices.empty() || (request.image == nullptr && request.path == nullptr)) return {};
   const std::string file = request.path != nullptr ? read_module(request.path) : std::string();
-  const ptx_compiler compiler(request.jit_options, request.jit_values, devices);
   graft_target target{.architectures = {},
                       .mode = current_options().graft,
                       .prefers_ptx = is_switched_on("CUDA_FORCE_PTX_JIT"),
@@ -116,12 +115,14 @@ CUresult load(const load_request& request) {
   }
   printing_module loaded;
   guarded([&] {
-    loaded.graft = graft(request);
+    const std::vector<CUdevice> devices = devices_for(request);
+    ptx_compiler compiler(request.jit_options, request.jit_values, devices);
+    loaded.graft = graft(request, devices, compiler);
     if (!loaded.is_grafted()) return;
     const std::vector<void*> values(request.jit_values,
                                     request.jit_values + request.jit_options.size());
     const CUresult result = load_grafted(request, loaded.graft.image());
-    if (result == CUDA_SUCCESS) return;
+    if (result == CUDA_SUCCESS) return compiler.report(values);
     std::ranges::copy(values,
                       request.jit_values);  // the driver has overwritten the sizes of its logs
     loaded.graft = {outcome::refused,

@@ -34,6 +34,7 @@ class compiler_library {
   // Its real file, whose name has the driver's version.
   [[nodiscard]] const std::string& identity() const { return identity_; }
 
+  // Its messages, a zero, and the cubin.
   [[nodiscard]] std::string compile(std::string_view ptx, const std::string& options) const {
     std::istringstream text(options);
     const std::vector<std::string> words(std::istream_iterator<std::string>(text), {});
@@ -46,11 +47,15 @@ class compiler_library {
     const auto destroy = [this](void* ended) { find<void**>("nvPTXCompilerDestroy")(&ended); };
     const std::unique_ptr<void, decltype(destroy)> owner(job, destroy);
     call("nvPTXCompilerCompile", job, static_cast<int>(arguments.size()), arguments.data());
-    size_t size = 0;
-    call("nvPTXCompilerGetCompiledProgramSize", job, &size);
-    std::string cubin(size, '\0');
-    call("nvPTXCompilerGetCompiledProgram", job, cubin.data());
-    return cubin;
+    const auto fetch = [&](const std::string& part) {
+      size_t size = 0;
+      call((part + "Size").c_str(), job, &size);
+      std::string bytes(size, '\0');
+      call(part.c_str(), job, bytes.data());  // a log's terminator goes where the string has one
+      return bytes;
+    };
+    const std::string log = fetch("nvPTXCompilerGetInfoLog");
+    return log.substr(0, log.find('\0')) + '\0' + fetch("nvPTXCompilerGetCompiledProgram");
   }
 
  private:
@@ -81,7 +86,14 @@ class compiler_library {
 };
 
 struct cubin_cache : file_cache {
-  cubin_cache() : file_cache("cuda", "*.cubin") {}
+  cubin_cache() : file_cache(place(), "*.cubin") {}
+
+  // Those who move the driver's cache often have no home to write to.
+  static std::filesystem::path place() {
+    const char* const drivers = secure_getenv("CUDA_CACHE_PATH");
+    return drivers != nullptr && *drivers != '\0' ? std::filesystem::path(drivers) / "devprint"
+                                                  : cache_folder("cuda");
+  }
 };
 
 // The result of make(), which depends on nothing but the compiler, `options` and `inputs`.
@@ -146,9 +158,9 @@ std::string ptx_compiler::as_ptxas_options() const {
       case CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES:
       case CU_JIT_ERROR_LOG_BUFFER:
       case CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES:
-      case CU_JIT_LOG_VERBOSE:
       case CU_JIT_TARGET_FROM_CUCONTEXT:
       case CU_JIT_FALLBACK_STRATEGY: break;
+      case CU_JIT_LOG_VERBOSE: options += value != 0 ? " --verbose" : ""; break;
       case CU_JIT_MAX_REGISTERS:
         options += value != 0 ? fmt::format(" --maxrregcount={}", value) : "";
         break;
@@ -171,9 +183,34 @@ std::string ptx_compiler::as_ptxas_options() const {
   return options;
 }
 
-std::string ptx_compiler::compile(std::string_view ptx, const std::string& options) const {
+std::string ptx_compiler::compile(std::string_view ptx, const std::string& options) {
+  const auto began = std::chrono::steady_clock::now();
   const std::string all = options + as_ptxas_options();
-  return cached(all, {&ptx, 1}, [&] { return compiler_library::get().compile(ptx, all); });
+  const std::string made =
+      cached(all, {&ptx, 1}, [&] { return compiler_library::get().compile(ptx, all); });
+  const size_t log_size = made.find('\0');
+  log_ = made.substr(0, log_size);
+  time_ += std::chrono::steady_clock::now() - began;
+  return made.substr(log_size + 1);
+}
+
+void ptx_compiler::report(std::span<void* const> given) const {
+  const auto place_of = [&](CUjit_option name) {
+    return static_cast<size_t>(std::ranges::find(names_, name) - names_.begin());
+  };
+  if (const size_t time = place_of(CU_JIT_WALL_TIME); time != names_.size() && time_.count() != 0) {
+    const float milliseconds = time_.count();
+    std::memcpy(static_cast<void*>(&values_[time]), &milliseconds, sizeof milliseconds);
+  }
+  const size_t buffer = place_of(CU_JIT_INFO_LOG_BUFFER);
+  const size_t size = place_of(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES);
+  if (log_.empty() || std::max(buffer, size) == names_.size() || given[buffer] == nullptr) return;
+  const auto room = static_cast<unsigned>(reinterpret_cast<uintptr_t>(given[size]));
+  if (room == 0) return;
+  auto* const text = static_cast<char*>(given[buffer]);
+  const size_t written = log_.copy(text, room - 1);
+  text[written] = '\0';
+  values_[size] = std::bit_cast<void*>(written);
 }
 
 std::string ptx_compiler::link(std::span<const std::string_view> fatbins,

@@ -1,6 +1,7 @@
 // Has the driver's own compiler make the machine code that the driver would make of PTX.
 #pragma once
 
+#include <chrono>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,9 +18,13 @@ class ptx_compiler {
       : names_(names), values_(values, names.size()), devices_(devices) {}
 
   // As ptx_tools'.
-  [[nodiscard]] std::string compile(std::string_view ptx, const std::string& options) const;
+  [[nodiscard]] std::string compile(std::string_view ptx, const std::string& options);
   [[nodiscard]] std::string link(std::span<const std::string_view> fatbins,
                                  unsigned architecture) const;
+
+  // Once the driver has loaded the result: gives the program the log and the time that it asked
+  // for. `given` are the options' values from before that.
+  void report(std::span<void* const> given) const;
 
  private:
   [[nodiscard]] std::string as_ptxas_options() const;
@@ -27,6 +32,8 @@ class ptx_compiler {
   std::span<CUjit_option> names_;
   std::span<void*> values_;
   std::span<const CUdevice> devices_;
+  std::string log_;
+  std::chrono::duration<float, std::milli> time_{};
 };
 
 }  // namespace devprint::cuda

@@ -20,7 +20,7 @@ std::string name_pattern() {
 }
 
 struct store {
-  file_cache files{"opencl", name_pattern()};
+  file_cache files{cache_folder("opencl"), name_pattern()};
   std::string marker = make_marker(files.folder().native() + std::string(tag_version));
 
   [[nodiscard]] std::string name_for(std::string_view untagged) const {

@@ -20,7 +20,9 @@ uintmax_t size_on_disk(uintmax_t size) {
   return (size / block + 1) * block;
 }
 
-fs::path find_folder(std::string_view name) {
+}  // namespace
+
+fs::path cache_folder(std::string_view name) {
   const auto variable = [](const char* wanted) {
     const char* const value = secure_getenv(wanted);
     return fs::path(value != nullptr ? value : "");
@@ -30,11 +32,6 @@ fs::path find_folder(std::string_view name) {
   const fs::path home = variable("HOME");
   return home.is_absolute() ? home / ".cache/devprint" / name : fs::path();
 }
-
-}  // namespace
-
-file_cache::file_cache(std::string_view name, std::string pattern)
-    : folder_(find_folder(name)), pattern_(std::move(pattern)) {}
 
 bool file_cache::store(const std::string& name, std::string_view bytes) {
   if (folder_.empty()) return false;

@@ -10,15 +10,18 @@
 
 namespace devprint {
 
+// devprint/`name` in the user's cache. Empty for a user without a home.
+std::filesystem::path cache_folder(std::string_view name);
+
 // Thread-safe.
 class file_cache {
  public:
   static constexpr uintmax_t size_limit = 512 << 20;
 
-  // The folder is devprint/`name`. `pattern` is a glob for the names of its files.
-  file_cache(std::string_view name, std::string pattern);
+  // `pattern` is a glob for the names of its files. With no folder, it keeps nothing.
+  file_cache(std::filesystem::path folder, std::string pattern)
+      : folder_(std::move(folder)), pattern_(std::move(pattern)) {}
 
-  // Empty for a user without a home.
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
   // Returns false if it cannot be written.

@@ -173,21 +173,29 @@ TEST_CASE("a blocked sink stalls the writers, and then every line arrives once")
   CHECK(process_local<statistics>().report().find(" 0 stalls") == std::string::npos);
 }
 
-TEST_CASE("a waiting writer yields only while the host waits for a packet") {
+TEST_CASE("a waiting writer yields only to lanes of its warp that owe a packet") {
   rig gpu;
   const std::string line(60000, 'x');
-  const bool is_host_waiting = GENERATE(false, true);
-  wire::device_state slow = gpu.state;
-  if (is_host_waiting) cpu_warp::fetch_add(gpu.state.head, wire::packet_alignment);
   while (gpu.state.head + line.size() < wire::ring_bytes) gpu.print("%s\n", line.c_str());
-  cpu_warp::naps = cpu_warp::yielding_naps = 0;
+  const bool in_same_warp = GENERATE(false, true);
+  const auto wait_in = [&](unsigned lanes, unsigned first_thread) {
+    std::jthread waiting([&gpu, &line, lanes, first_thread] {
+      cpu_warp::run(lanes, {.first_thread = first_thread},
+                    [&](unsigned) { device_printf(gpu.state, "%s\n", line.c_str()); });
+    });
+    while ((cpu_warp::peek(gpu.state.debts[first_thread / 32].packets) & lanes) == 0)
+      std::this_thread::yield();
+    return waiting;
+  };
   {
-    const std::jthread waiting([&] { gpu.print("%s\n", line.c_str()); });
-    while (cpu_warp::naps < 5000) std::this_thread::sleep_for(1ms);
-    CHECK((cpu_warp::yielding_naps != 0) == is_host_waiting);
-    if (is_host_waiting) cpu_warp::run(1, {}, [&](unsigned) { device_printf(slow, "late\n"); });
+    const std::jthread first = wait_in(1, 0);
+    const std::jthread second = wait_in(2, in_same_warp ? 0 : 32);
+    cpu_warp::naps = cpu_warp::yielding_naps = 0;
+    while (cpu_warp::naps < 100) std::this_thread::sleep_for(1ms);
+    CHECK((cpu_warp::yielding_naps != 0) == in_same_warp);
     gpu.workers.attach(gpu.ring);
   }
+  CHECK((gpu.state.debts[0].packets | gpu.state.debts[1].packets) == 0);
   CHECK(gpu.ring->dropped() == 0);
 }
 

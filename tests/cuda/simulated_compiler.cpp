@@ -45,6 +45,16 @@ int nvPTXCompilerGetCompiledProgram(const std::string* code, char* cubin) {
   return 0;
 }
 
+int nvPTXCompilerGetInfoLogSize(const std::string* /*code*/, size_t* size) {
+  *size = 0;
+  return 0;
+}
+
+int nvPTXCompilerGetInfoLog(const std::string* /*code*/, char* log) {
+  *log = '\0';
+  return 0;
+}
+
 int nvPTXCompilerDestroy(std::string** code) {
   delete *code;
   return 0;

@@ -44,7 +44,7 @@ EXCUSES = {
         r"cuLogs\w+Callback|cuCoredump\w+Callback|cuDeviceUnregisterAsyncNotification"
         r"|cuLogicalEndpointQuery|cuCheckpoint\w+"
     ),
-    "its tables are private; what they load or launch keeps the driver's printf": r"cuGetExportTable",
+    "its tables are private, and what they load keeps the driver's printf": r"cuGetExportTable",
 }
 
 

@@ -24,9 +24,9 @@ extern "C" __global__ void with_headers(int value) { devprint::println("{}", val
 """
 STACK_BYTES = 448
 JUMPS = {
-    "vprintf": {"vprintf", "devprint_write_v1", "devprint_queue_v1"},
-    "queue": {"devprint_await_turn_v1"},
-    "await_turn": {"devprint_borrow_v1"},
+    "vprintf": {"vprintf", "devprint_write_v1", "devprint_find_locker_v1"},
+    "find_locker": {"devprint_take_locker_v1"},
+    "take_locker": {"devprint_borrow_v1"},
     "borrow": {"devprint_write_on_loan_v1"},
     "write_on_loan": {"devprint_give_back_v1"},
 }
@@ -118,15 +118,19 @@ def test_no_writer_yields_but_after_a_sleep(cubins, steps):
         assert [each for each in pairs if "YIELD" in each[1] and "NANOSLEEP" not in each[0]] == []
 
 
-def test_a_trap_comes_after_sleeps_and_nothing_else_changes(cubins):
+def test_a_trap_branches_to_its_delay_and_nothing_else_changes(cubins):
     def instructions(lines):
         return [re.sub(r"\.L_x_\d+", "", line) for line in lines if not line.startswith(".L_")]
 
     built, grafted = (functions["gives_up"] for functions in cubins)
-    (trap,) = matching(built, "BPT.TRAP")
-    at = grafted.index(trap)
-    assert grafted[at - 3 : at] == ["NANOSLEEP 0x7a120"] * 3
-    assert len(matching(grafted, rf"BRA `\({re.escape(grafted[at - 4])}\)")) == 1
     pairs = zip(instructions(built), instructions(grafted))
-    changed = [old for old, new in pairs if old != new and "vprintf" not in old]
-    assert changed == [trap]
+    changed = [(old, new) for old, new in pairs if old != new and "vprintf" not in old]
+    assert changed == [("BPT.TRAP 0x1", "BRA `()")]
+
+    at = instructions(built).index("BPT.TRAP 0x1")
+    branch = [line for line in grafted if not line.startswith(".L_")][at]
+    delay = grafted[grafted.index(re.search(r"\.L_x_\d+", branch)[0]) :]
+    assert instructions(delay) == instructions(grafted)[len(instructions(built)) :]
+    assert matching(delay, "devprint_state_v1") and matching(delay, "BPT.TRAP")
+    # It must leave the warp's other lanes where they are.
+    assert matching(delay, r"YIELD|NANOSLEEP|BSSY|BSYNC|BMOV|CALL|\bR(1|2[2-9]|[3-9]\d)\b") == []

@@ -35,6 +35,12 @@ def test_lines_before_a_fault(scenario, build):
     assert "devprint:" not in ours.stderr, runs
 
 
+@pytest.mark.alone
+@pytest.mark.parametrize("build", BUILDS)
+def test_trap_with_no_call_before_it_is_not_delayed(build):
+    assert_same(*in_turn(program("endings", build), "silent_trap"), shows="[stored 0]")
+
+
 def calls(stdout):
     """The text of each call. One of them leaves its line open."""
     return sorted(stdout.split("device "))

@@ -50,6 +50,20 @@ def test_flood_from_a_full_stack(build):
     assert_same(stock, ours, view=lambda text: hash(str(between_marks(text))))
 
 
+@pytest.mark.parametrize("large_frame", [0, 1])
+@pytest.mark.parametrize("build", BUILDS)
+def test_flood_from_lanes_that_sleep_and_spin(build, large_frame):
+    # The reader starts late, so the ring fills.
+    paused = (
+        "bash",
+        "-c",
+        'set -o pipefail; "$@" | { read -r; echo "$REPLY"; sleep 1; cat; }',
+        "-",
+    )
+    stock, ours = side_by_side(*paused, program("resources", build), "parted_lanes", large_frame)
+    assert_same(stock, ours, view=lambda text: hash(str(between_marks(text))))
+
+
 @pytest.mark.parametrize("earlier", [0, 1])
 def test_stack_limit_of_zero(earlier):
     stock, ours = side_by_side(program("resources", "cubin"), "no_stack", earlier)
@@ -58,12 +72,13 @@ def test_stack_limit_of_zero(earlier):
 
 @pytest.mark.parametrize(
     ("option", "value"),
-    [(0, 32), (7, 0), (7, 1), (7, 4), (11, 1), (13, 1), (1, 1024)],
-    ids=["registers", "O0", "O1", "O4", "debug", "lines", "threads"],
+    [(0, 32), (7, 0), (7, 1), (7, 4), (11, 1), (13, 1), (12, 1), (1, 1024)],
+    ids=["registers", "O0", "O1", "O4", "debug", "lines", "verbose", "threads"],
 )
 def test_options_for_compiling_ptx(option, value):
     command = (program("resources", "cubin"), "jit_option", PROGRAMS / "resources.ptx")
-    assert_same(*side_by_side(*command, option, value), shows="[attribute")
+    runs = side_by_side(*command, option, value, env={"CUDA_CACHE_DISABLE": 1})
+    assert_same(*runs, shows="[attribute")
 
 
 @pytest.mark.parametrize(

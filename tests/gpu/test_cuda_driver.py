@@ -93,6 +93,8 @@ def test_compiled_ptx_is_cached(tmp_path):
     assert compilations() == []
     assert len(compilations(CUDA_CACHE_DISABLE=1)) == 1
     assert len(compilations(XDG_CACHE_HOME="/dev/null")) == 1
+    moved = {"XDG_CACHE_HOME": "/dev/null", "CUDA_CACHE_PATH": tmp_path / "drivers"}
+    assert [len(compilations(**moved)) for _ in range(2)] == [1, 0]
     assert len(compilations("debug.ptx")) == 1
     assert compilations(SIMULATED_ARCHITECTURE=86, DEVPRINT_GRAFT="always") == ["--gpu-name=sm_86 "]
 

@@ -55,7 +55,8 @@ def compile_for(architecture, *arguments):
     else:
         compiler = [shutil.which("clang++-22") if DEVICE_LIBRARIES.is_dir() else None]
         compiler += [
-            f"--rocm-path={SOURCE}/.deps/hip/usr",
+            f"--rocm-path={SOURCE}/.deps/rocm",
+            f"-isystem{SOURCE}/.deps/hip/usr/include",  # conda's runtime has no headers
             f"--rocm-device-lib-path={DEVICE_LIBRARIES}",
         ]
         compiler += ["-D__AMDGCN_WAVEFRONT_SIZE=64", "-O2"]

@@ -55,6 +55,8 @@ class cpu_warp {
     return state.blocks.accepts(static_cast<u32>(block()), 0, 0, block()) &&
            state.threads.accepts(thread, 0, 0, thread);
   }
+  static u32 slot() { return first_thread() / 32; }
+  static u64 moment() { return launch() << 32; }
   static u32 active() { return current->lanes; }
   static u32 count(u32 lanes) { return static_cast<u32>(std::popcount(lanes)); }
   static u32 count64(u64 bits) { return static_cast<u32>(std::popcount(bits)); }
@@ -92,7 +94,12 @@ class cpu_warp {
   static void store(u64& word, u64 value) {
     std::atomic_ref(word).store(value, std::memory_order_release);
   }
-  static u64 peek(u64& word) { return load(word); }
+  template <class T>
+  static T peek(T& word) {
+    return std::atomic_ref(word).load(std::memory_order_acquire);
+  }
+  static void set_bits(u32& word, u32 bits) { std::atomic_ref(word).fetch_or(bits); }
+  static void clear_bits(u32& word, u32 bits) { std::atomic_ref(word).fetch_and(~bits); }
   static u64 poll_device(u64& word) { return load(word); }
   static u64 poll_host(u64& word) { return load(word); }
   static void raise(u64& word, u64 value) {

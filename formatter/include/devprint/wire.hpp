@@ -103,6 +103,16 @@ struct index_filter {
   }
 };
 
+constexpr u32 max_processors = 256;
+constexpr u32 warps_per_processor = 64;
+
+// Lanes of one running warp that other warps may be waiting for. Lanes that have parted ways can be
+// in different calls at once.
+struct warp_debts {
+  u32 packets;  // have taken positions, and not yet committed them
+  u32 lockers;  // are borrowing stack, as the graft may
+};
+
 // In device memory, where atomics are fast. One per context.
 struct device_state {
   u64 head;   // the next free position
@@ -115,8 +125,11 @@ struct device_state {
   bool is_filtered;  // if not, the filters need not be read
   index_filter blocks;
   index_filter threads;
+  // For each multiprocessor, the low halves of the launch and the clock at its latest call.
+  alignas(128) u64 latest_calls[max_processors] = {};
+  alignas(8) warp_debts debts[max_processors * warps_per_processor] = {};
 };
-static_assert(sizeof(device_state) == 128);
+static_assert(sizeof(device_state) == 128 + 8 * max_processors * (1 + warps_per_processor));
 
 DEVPRINT_INLINE constexpr u32 word_index(u64 position) {
   return static_cast<u32>(position / word_bytes) % ring_words;

@@ -28,6 +28,21 @@ std::optional<size_t> find_vprintf(const elf_file& cubin) {
   return index && cubin.symbol(*index).st_shndx == SHN_UNDEF ? index : std::nullopt;
 }
 
+bool is_relocations(const Elf64_Shdr& section) {
+  return section.sh_type == SHT_REL || section.sh_type == SHT_RELA;
+}
+
+// The functions that have the registers to call printf, and so to run the writer's code.
+std::vector<size_t> possible_callers(const elf_file& cubin) {
+  std::vector<size_t> symbols;
+  for (const nv_attribute& each :
+       parse_nv_info(cubin.contents(cubin.require_section(".nv.info")))) {
+    if (each.is(attribute::register_count) && each.word(1) >= writer_registers)
+      symbols.push_back(each.word(0));
+  }
+  return symbols;
+}
+
 // Copies the writer's functions (before sm_90 it has helpers) and its global into a cubin.
 class writer_linker {
  public:
@@ -38,7 +53,8 @@ class writer_linker {
     for (size_t index = 1; index < writer.symbol_count(); ++index) {
       if (writer.symbol_name(index) == writer_global) {
         define_state(index);
-      } else if (ELF64_ST_TYPE(writer.symbol(index).st_info) == STT_FUNC) {
+      } else if (ELF64_ST_TYPE(writer.symbol(index).st_info) == STT_FUNC &&
+                 writer.symbol_name(index) != trap_function) {
         define_function(
             index, writer.symbol_name(index) == writer_function ? vprintf : cubin.symbol_count());
       }
@@ -57,10 +73,22 @@ class writer_linker {
     for (nv_attribute& each :
          parse_nv_info(writer_.contents(writer_.require_section(".nv.info")))) {
       if (!each.is(attribute::register_count) && !each.is(attribute::frame_size)) continue;
+      if (!symbols_.contains(each.word(0))) continue;
       each.set_word(0, symbols_.at(each.word(0)));
       each.append_to(info);
     }
     return info;
+  }
+
+  // Has a function's traps run a copy of the writer's trap_function.
+  void delay_traps(size_t function_symbol) {
+    const size_t code = writer_.require_section(std::string(".text.") + trap_function);
+    const size_t section = cubin_.symbol(function_symbol).st_shndx;
+    const auto offset = divert_traps(cubin_, section, writer_.contents(code));
+    for (size_t index = 1; offset && index < writer_.section_count(); ++index) {
+      if (is_relocations(writer_.section(index)) && writer_.section(index).sh_info == code)
+        copy_relocations(index, section, *offset);
+    }
   }
 
  private:
@@ -132,35 +160,56 @@ class writer_linker {
     return false;
   }
 
+  // Adds a section of the writer's that is attached to code, for the code in `section`.
+  void attach(std::string_view name, Elf64_Shdr header, size_t section, std::string_view contents) {
+    header.sh_link = static_cast<Elf64_Word>(cubin_.symbol_table());
+    header.sh_info = static_cast<Elf64_Word>(section);
+    cubin_.add_section(name, header, contents);
+  }
+
+  // For code of the writer's that now lies `offset` bytes into `section`. Returns the symbols
+  // named.
+  std::set<uint32_t> copy_relocations(size_t index, size_t section, size_t offset) {
+    const Elf64_Shdr& header = writer_.section(index);
+    std::string contents(writer_.contents(index));
+    std::set<uint32_t> named;
+    for (size_t at = 0; at < contents.size(); at += header.sh_entsize) {
+      auto relocation = read_at<Elf64_Rel>(contents, at);
+      const uint32_t symbol = symbols_.at(ELF64_R_SYM(relocation.r_info));
+      named.insert(symbol);
+      relocation.r_offset += offset;
+      relocation.r_info = ELF64_R_INFO(symbol, ELF64_R_TYPE(relocation.r_info));
+      write_at(contents, at, relocation);
+    }
+    const std::string name =
+        (header.sh_type == SHT_REL ? ".rel" : ".rela") + std::string(cubin_.section_name(section));
+    if (const auto existing = cubin_.find_section(name)) {
+      cubin_.edit(*existing) += contents;
+    } else {
+      attach(name, header, section, contents);
+    }
+    return named;
+  }
+
   // A function's relocations and attributes.
   void copy_if_attached_to_code(size_t index) {
-    Elf64_Shdr header = writer_.section(index);
-    const auto owner = functions_.find(header.sh_info);
-    if (owner == functions_.end()) return;
-    std::string contents(writer_.contents(index));
-    std::string prefix = ".nv.info.";
-    if (header.sh_type == SHT_REL || header.sh_type == SHT_RELA) {
-      prefix = header.sh_type == SHT_REL ? ".rel.text." : ".rela.text.";
-      for (size_t offset = 0; offset < contents.size(); offset += header.sh_entsize) {
-        auto relocation = read_at<Elf64_Rel>(contents, offset);
-        const uint32_t symbol = symbols_.at(ELF64_R_SYM(relocation.r_info));
-        if (ELF64_ST_TYPE(cubin_.symbol(symbol).st_info) == STT_FUNC &&
-            symbol != owner->second.symbol)
-          edges_.insert({owner->second.symbol, symbol});
-        relocation.r_info = ELF64_R_INFO(symbol, ELF64_R_TYPE(relocation.r_info));
-        write_at(contents, offset, relocation);
+    const Elf64_Shdr& header = writer_.section(index);
+    const auto found = functions_.find(header.sh_info);
+    if (found == functions_.end()) return;
+    const function& owner = found->second;
+    if (is_relocations(header)) {
+      for (const uint32_t symbol : copy_relocations(index, owner.section, 0)) {
+        if (ELF64_ST_TYPE(cubin_.symbol(symbol).st_info) == STT_FUNC && symbol != owner.symbol)
+          edges_.insert({owner.symbol, symbol});
       }
-    } else if (header.sh_type != nv_info_type) {
-      return;
-    } else if (owner->second.name == writer_function) {
+    } else if (header.sh_type == nv_info_type) {
+      std::string info(writer_.contents(index));
       // The driver supplies a function only with the externs that it lists.
       const nv_attribute externs{{nv_attribute::sized_format, attribute::externs, 0},
                                  std::string(bytes_of(drivers_vprintf()))};
-      externs.append_to(contents);
+      if (owner.name == writer_function) externs.append_to(info);
+      attach(".nv.info." + owner.name, header, owner.section, info);
     }
-    header.sh_link = static_cast<Elf64_Word>(cubin_.symbol_table());
-    header.sh_info = static_cast<Elf64_Word>(owner->second.section);
-    cubin_.add_section(prefix + owner->second.name, header, contents);
   }
 
   // Lazy loading follows these edges. They come after a first marker; markers have caller 0.
@@ -232,9 +281,11 @@ std::string graft_cubin(elf_file cubin, bool delays_traps) {
   const elf_file writer(writer_image);
 
   keep_headers_from_yielding(cubin);
-  if (delays_traps) delay_traps(cubin);
   const size_t own_sections = cubin.section_count();
-  const writer_linker linked(cubin, writer, *vprintf);
+  writer_linker linked(cubin, writer, *vprintf);
+  if (delays_traps) {
+    for (const size_t function : possible_callers(cubin)) linked.delay_traps(function);
+  }
   for (size_t index = 1; index < own_sections; ++index) {
     if (cubin.section(index).sh_type != nv_info_type) continue;
     std::string info = with_extern_moved(cubin.contents(index), *vprintf, linked.drivers_vprintf());

@@ -23,7 +23,7 @@ struct graft_target {
   std::vector<unsigned> architectures;  // of the devices that may run the module, each once
   graft_mode mode = graft_mode::automatic;
   bool prefers_ptx = false;  // as the driver does under CUDA_FORCE_PTX_JIT
-  bool delays_traps = true;  // see delay_traps()
+  bool delays_traps = true;  // see devprint_trap_v1 in writer.cu
   ptx_tools ptx;
 };
 

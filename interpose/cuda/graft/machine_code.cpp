@@ -1,8 +1,6 @@
 // NVIDIA does not document these encodings. The tests have its disassembler read them back.
 #include "cuda/graft/machine_code.hpp"
 
-#include <initializer_list>
-
 namespace devprint::cuda {
 namespace {
 
@@ -66,24 +64,21 @@ void change_each(elf_file& cubin, size_t section, size_t begin, size_t size, Cha
   }
 }
 
-// Replaces each instruction of one kind by a branch to code that is added at the section's end:
-// `before`, and then last(that instruction).
-template <class Last>
-void divert(elf_file& cubin, size_t section, opcode kind, std::initializer_list<instruction> before,
-            Last last) {
+// Adds `code` to the end of a section, and makes each instruction of one kind a branch to it.
+// Returns its offset, unless there is no such instruction.
+std::optional<size_t> divert(elf_file& cubin, size_t section, opcode kind, std::string_view code) {
   const size_t size = cubin.contents(section).size();
-  std::string added;
+  bool has_any = false;
   change_each(cubin, section, 0, size, [&](instruction& each, size_t at) {
     if (!each.is(kind)) return;
-    const instruction original = each;
-    each = branch_for(original, size + added.size() - at - sizeof each, cubin_architecture(cubin));
-    for (const instruction& step : before) added += bytes_of(step);
-    added += bytes_of(last(original));
+    each = branch_for(each, size - at - sizeof each, cubin_architecture(cubin));
+    has_any = true;
   });
-  if (added.empty()) return;
+  if (!has_any) return std::nullopt;
 
   // The GPU fetches ahead, so code ends in padding.
   constexpr size_t padding = 128;
+  std::string added(code);
   for (const size_t end = round_up(added.size(), padding) + padding; added.size() < end;)
     added += bytes_of(nothing);
   cubin.edit(section) += added;
@@ -96,6 +91,7 @@ void divert(elf_file& cubin, size_t section, opcode kind, std::initializer_list<
     symbol.st_size += added.size();
     cubin.set_symbol(index, std::string(cubin.symbol_name(index)), symbol);
   }
+  return size;
 }
 
 }  // namespace
@@ -118,19 +114,8 @@ void remove_yields(elf_file& cubin, const Elf64_Sym& function) {
               });
 }
 
-void delay_traps(elf_file& cubin) {
-  // It ends at a tick of a timer, so the first may take no time.
-  constexpr uint64_t nanoseconds = 500'000;
-  constexpr instruction sleep =
-      unguarded(opcode::sleep, nanoseconds << 32, instruction::no_condition | stalling(5));
-  for (size_t index = 1; index < cubin.section_count(); ++index) {
-    if ((cubin.section(index).sh_flags & SHF_EXECINSTR) == 0 ||
-        cubin.section(index).sh_type != SHT_PROGBITS) {
-      continue;
-    }
-    divert(cubin, index, opcode::trap, {sleep, sleep, sleep},
-           [](instruction trap) { return trap; });
-  }
+std::optional<size_t> divert_traps(elf_file& cubin, size_t section, std::string_view code) {
+  return divert(cubin, section, opcode::trap, code);
 }
 
 void follow_jumps(elf_file& writer, const Elf64_Sym& function) {
@@ -150,11 +135,11 @@ void follow_jumps(elf_file& writer, const Elf64_Sym& function) {
   constexpr uint64_t all_bytes = 0xf00;
   constexpr instruction move_stack =
       unguarded(opcode::move, stack_pointer << 16 | next_stack << 32, all_bytes | stalling(15));
-  divert(writer, function.st_shndx, opcode::return_to, {move_stack}, [](instruction back) {
-    constexpr unsigned address_shift = 24;
-    back.low = (back.low & ~(uint64_t{0xff} << address_shift)) | target << address_shift;
-    return back;
-  });
+  constexpr uint64_t absolute = 0x600000;  // RET.ABS.NODEC
+  constexpr instruction jump = unguarded(opcode::return_to, target << 24,
+                                         instruction::no_condition | absolute | stalling(5));
+  divert(writer, function.st_shndx, opcode::return_to,
+         std::string(bytes_of(move_stack)).append(bytes_of(jump)));
 }
 
 }  // namespace devprint::cuda

@@ -12,9 +12,9 @@ unsigned cubin_architecture(const elf_file& cubin);
 // on without them. A yield that follows a sleep is meant, and stays.
 void remove_yields(elf_file& cubin, const Elf64_Sym& function);
 
-// Makes a thread wait about a millisecond before it traps. The driver's printf is slow enough to
-// let other threads report too before the first one ends the kernel.
-void delay_traps(elf_file& cubin);
+// Adds `code` to the end of a section, and turns the section's traps into branches to it. Returns
+// its offset, or nothing if there is no trap.
+std::optional<size_t> divert_traps(elf_file& cubin, size_t section, std::string_view code);
 
 // For the steps of writer.cu: makes one follow the `jump` that it returns, and gives it the
 // register that stack_end() stands for.

@@ -17,9 +17,9 @@ extern "C" [[gnu::visibility("hidden")]] const char devprint_writer_fatbin[];
 namespace devprint::cuda {
 namespace {
 
-// The steps of writer.cu that return to the caller. The others jump.
+// The steps of writer.cu that do not jump to another.
 bool is_last_step(std::string_view name) {
-  return name == "devprint_write_v1" || name == "devprint_give_back_v1";
+  return name == "devprint_write_v1" || name == "devprint_give_back_v1" || name == trap_function;
 }
 
 // The frames are the compiler's choice, and a larger one would overrun a program's stack.

@@ -5,12 +5,12 @@
 // the stack to a locker in device memory, works in their place, and puts them back:
 //
 //   devprint_vprintf_v1 ─┬─ write
-//                        ├─ queue ─ await_turn ─ borrow ─ write_on_loan ─ give_back
+//                        ├─ find_locker ─ take_locker ─ borrow ─ write_on_loan ─ give_back
 //                        └─ the driver's vprintf, if the host has not bound the module
 //
 // A call would need stack for its return address, so each step jumps to the next. CUDA cannot say
 // that. A step returns a `jump`, and writer.cpp changes its return instruction to follow it. Only
-// the two steps that write may have a frame.
+// the two steps that write may have a frame, so each of the others must do with 14 registers.
 #include <devprint/detail/cuda_warp.hpp>
 #include <devprint/detail/printf_writer.hpp>
 
@@ -32,9 +32,9 @@ struct jump {
   const void* arguments;
   union {
     stack_locker* locker;
-    u32* kept;  // from await_turn on, in the lane's part of it: a step has no registers for both
+    u32* kept;  // from take_locker on, in the lane's part of it: a step has no registers for both
   };
-  u32 value;  // the place in the locker's queue, and later vprintf's result
+  u32 result;
   u32 callers_stack;
   u32 lent_bytes;
   u32 stack;  // the next step's
@@ -55,16 +55,6 @@ __device__ u32 stack_end() {
   asm volatile("mov.u32 %0, %%lanemask_gt;" : "=r"(address));
   return address;
 }
-
-// Spreads the warps that are running over the lockers.
-__device__ u32 warp_place() {
-  u32 processor = 0;
-  u32 slot = 0;
-  asm volatile("mov.u32 %0, %%smid; mov.u32 %1, %%warpid;" : "=r"(processor), "=r"(slot));
-  return processor + slot;
-}
-
-__device__ bool is_first_lane() { return warp::lane() == warp::lowest(warp::active()); }
 
 __device__ u32* on_stack(u32 address) {
   return static_cast<u32*>(__cvta_local_to_generic(address));
@@ -96,8 +86,8 @@ __device__ writer_state* devprint_state_v1;
 // through a table.
 extern __device__ const char jump_to_vprintf[];
 extern __device__ const char jump_to_devprint_write_v1[];
-extern __device__ const char jump_to_devprint_queue_v1[];
-extern __device__ const char jump_to_devprint_await_turn_v1[];
+extern __device__ const char jump_to_devprint_find_locker_v1[];
+extern __device__ const char jump_to_devprint_take_locker_v1[];
 extern __device__ const char jump_to_devprint_borrow_v1[];
 extern __device__ const char jump_to_devprint_write_on_loan_v1[];
 extern __device__ const char jump_to_devprint_give_back_v1[];
@@ -105,13 +95,9 @@ extern __device__ const char jump_to_devprint_give_back_v1[];
 __device__ __noinline__ jump devprint_vprintf_v1(const char* format, const void* arguments) {
   jump call{format, arguments};
   call.stack = stack_pointer();
-  call.target = call.stack < stack_end() + writer_stack_bytes ? jump_to_devprint_queue_v1
+  call.target = call.stack < stack_end() + writer_stack_bytes ? jump_to_devprint_find_locker_v1
                                                               : jump_to_devprint_write_v1;
-  if (devprint_state_v1 == nullptr) {
-    call.target = jump_to_vprintf;
-  } else {
-    call.locker = &devprint_state_v1->lockers[warp_place() % writer_state::locker_count];
-  }
+  if (devprint_state_v1 == nullptr) call.target = jump_to_vprintf;
   return call;
 }
 
@@ -119,26 +105,39 @@ __device__ __noinline__ int devprint_write_v1(const char* format, const void* ar
   return devprint::detail::write_printf<warp>(devprint_state_v1->ring, format, arguments);
 }
 
-// The first lane queues for all that call with it. The two steps would have a frame as one.
-__device__ __noinline__ jump devprint_queue_v1(const char* format, const void* arguments,
-                                               stack_locker* locker) {
-  const u32 lanes = warp::count(warp::active());
-  const u32 arriving = is_first_lane() ? lanes : 0;
-  const auto turn = static_cast<u32>(warp::fetch_add(locker->arrivals, arriving));
-  return {format, arguments, {locker}, turn, 0, 0, stack_pointer(), jump_to_devprint_await_turn_v1};
+static __device__ devprint::wire::warp_debts& own_debts() {
+  return devprint_state_v1->ring.debts[warp::slot()];
 }
 
-// A locker's holder waits for nothing but the host, and a warp that queues owes no packet. The
-// other lanes wait for the first where the branch ends: a call to sync them would need a frame.
-__device__ __noinline__ jump devprint_await_turn_v1(jump call) {
+__device__ __noinline__ jump devprint_find_locker_v1(const char* format, const void* arguments) {
+  warp::set_bits(own_debts().lockers, warp::own_bit());
+  jump call{
+      format, arguments, {&devprint_state_v1->lockers[warp::slot() % writer_state::locker_count]}};
+  call.stack = stack_pointer();
+  call.target = jump_to_devprint_take_locker_v1;
+  return call;
+}
+
+// Lanes that run together take their parts all or none, so that none holds a part while it waits.
+// They count heads for that, since a vote would need a frame.
+__device__ __noinline__ jump devprint_take_locker_v1(const char* format, const void* arguments,
+                                                     stack_locker* locker) {
   constexpr u32 nap_ns = 2048;
-  if (is_first_lane()) {
-    DEVPRINT_KEEP_LOOP
-    while (static_cast<u32>(warp::poll_device(call.locker->departures)) != call.value)
-      warp::spin(nap_ns);
+  __builtin_assume(__isGlobal(locker) != 0);
+  DEVPRINT_KEEP_LOOP
+  for (;;) {
+    const u32 lanes = __activemask();
+    if ((warp::poll_device(locker->taken) & lanes) == 0 &&
+        (atomicOr(&locker->taken, warp::own_bit()) & warp::own_bit()) == 0) {
+      if (__activemask() == lanes) break;
+      warp::clear_bits(locker->taken, warp::own_bit());
+    }
+    // As in the ring, other lanes of this warp may be what everyone is waiting for.
+    const u64 debts = warp::peek(reinterpret_cast<const u64&>(own_debts()));
+    warp::nap(lanes, nap_ns, (static_cast<u32>(debts | debts >> 32) & ~lanes) != 0);
   }
-  jump next{call.format, call.arguments};
-  next.kept = call.locker->kept[warp::lane()];
+  jump next{format, arguments};
+  next.kept = locker->kept[warp::lane()];
   next.stack = stack_pointer();
   next.target = jump_to_devprint_borrow_v1;
   return next;
@@ -161,7 +160,7 @@ __device__ __noinline__ jump devprint_borrow_v1(const char* format, const void* 
 __device__ __noinline__ jump devprint_write_on_loan_v1(jump call) {
   call.kept -= call.lent_bytes / sizeof(u32);
   const read_around_loan read{on_stack(call.callers_stack), call.lent_bytes, call.kept};
-  call.value = static_cast<u32>(devprint::detail::write_printf<warp>(
+  call.result = static_cast<u32>(devprint::detail::write_printf<warp>(
       devprint_state_v1->ring, call.format, call.arguments, read));
   call.format = nullptr;  // these two need not be kept until now
   call.arguments = nullptr;
@@ -178,7 +177,24 @@ __device__ __noinline__ int devprint_give_back_v1(jump call) {
   auto* const locker = reinterpret_cast<stack_locker*>(reinterpret_cast<char*>(call.kept) -
                                                        warp::lane() * writer_stack_bytes -
                                                        offsetof(stack_locker, kept));
-  warp::add(locker->departures, 1);
-  return static_cast<int>(call.value);
+  warp::clear_bits(locker->taken, warp::own_bit());
+  warp::clear_bits(own_debts().lockers, warp::own_bit());
+  return static_cast<int>(call.result);
+}
+
+// Takes the place of a trap, in a copy within the program's own function. The driver's printf is
+// slow enough to let other threads report before the first one ends the kernel, so a trap that
+// comes soon after a call on the same multiprocessor waits out the difference.
+__device__ __noinline__ void devprint_trap_v1() {
+  constexpr u32 cycles = 1'000'000;
+  if (devprint_state_v1 != nullptr) {
+    const u64 latest = warp::peek(
+        devprint_state_v1->ring.latest_calls[warp::slot() / devprint::wire::warps_per_processor]);
+    DEVPRINT_KEEP_LOOP
+    while (latest >> 32 == warp::moment() >> 32 &&
+           warp::cycles() - static_cast<u32>(latest) < cycles) {
+    }
+  }
+  __trap();
 }
 }

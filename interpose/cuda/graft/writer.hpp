@@ -7,6 +7,7 @@
 namespace devprint::cuda {
 
 constexpr const char* writer_function = "devprint_vprintf_v1";
+constexpr const char* trap_function = "devprint_trap_v1";
 constexpr const char* writer_global = "devprint_state_v1";
 
 // How the undefined symbols begin by which one of the writer's steps names the next.

@@ -8,22 +8,20 @@ namespace devprint::cuda {
 // The most stack that the writer takes.
 constexpr wire::u32 writer_stack_bytes = 448;
 
-// Where one warp at a time keeps the part of its stack that it has lent to the writer.
+// Where lanes keep the part of their stack that they have lent to the writer.
 struct stack_locker {
   static constexpr wire::u32 lanes = 32;
 
-  // These count lanes. A warp's turn comes when all that arrived before it have departed.
-  wire::u64 arrivals;
-  wire::u64 departures;
-  wire::u32 kept[lanes][writer_stack_bytes / sizeof(wire::u32)];
+  alignas(8) wire::u32 taken;  // a bit for each lane's part
+  alignas(8) wire::u32 kept[lanes][writer_stack_bytes / sizeof(wire::u32)];
 };
 
-// All but `ring` starts as zeros.
 struct writer_state {
-  static constexpr wire::u32 locker_count = 64;
+  static constexpr wire::u32 locker_count = 61;  // a prime, with which all of this is under 1 MiB
 
   wire::device_state ring;  // first, as the device headers point at the same address
   stack_locker lockers[locker_count];
 };
+static_assert(sizeof(writer_state) < 1 << 20);
 
 }  // namespace devprint::cuda

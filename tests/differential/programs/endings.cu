@@ -30,6 +30,15 @@ __global__ void trap_in_caller() {
   if (give_up_in_callee()) __trap();
 }
 
+// Its first lane traps, having printed nothing. The others get no further.
+__global__ void guarded_store(volatile int* stored, int is_bad) {
+  if (is_bad < 0) printf("device never\n");
+  if (threadIdx.x == 0 && is_bad > 0) __trap();
+  for (const long long start = clock64(); clock64() - start < 400'000;) {
+  }
+  *stored = 1;
+}
+
 __global__ void print_then_assert() {
   const bool gave_up = give_up();
   assert(!gave_up);
@@ -74,6 +83,14 @@ void interrupt(void (*end)()) {
 SCENARIO(print_then_trap) { run_to_fault(print_then_trap); }
 SCENARIO(trap_in_caller) { run_to_fault(trap_in_caller); }
 SCENARIO(print_then_assert) { run_to_fault(print_then_assert); }
+
+SCENARIO(silent_trap) {
+  volatile int* const stored = mapped_flags(1);
+  guarded_store<<<1, 1>>>(mapped_flags(1), -1);
+  guarded_store<<<1, 64>>>(stored, 1);
+  sync_and_mark();
+  dprintf(STDOUT_FILENO, "[stored %d]\n", *stored);
+}
 
 SCENARIO(sigint) {
   interrupt([] { kill(getpid(), SIGINT); });

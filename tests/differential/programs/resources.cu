@@ -64,6 +64,34 @@ __global__ void from_full_stack(unsigned* results) {
   results[id] = result;
 }
 
+// Lanes that sleep and spin for different times, so that several parts of a warp are in printf at
+// once. A frame of over 250 words leaves no stack to spare.
+template <unsigned Words>
+__global__ void from_parted_lanes(unsigned* results, unsigned* counter, int rounds) {
+  const unsigned id = blockIdx.x * blockDim.x + threadIdx.x;
+  const char* const text = "a string that is cut to many different lengths, to vary the calls";
+  volatile unsigned frame[Words];
+  for (unsigned i = 0; i < Words; ++i) frame[i] = id + i;
+  unsigned state = id * 2654435761U + 1;
+  for (int round = 0; round < rounds; ++round) {
+    state = state * 1664525 + 1013904223;
+    unsigned chance = state >> 16;
+    __nanosleep(chance % 8 * 3000);
+    for (unsigned i = 0; i < chance % 5; ++i)
+      atomicAdd(counter, *static_cast<volatile unsigned*>(counter + 1));
+    if (chance % 4 == 0) {
+      printf((chance & 16) != 0 ? "device a %u\n" : "device b %u %s\n", id, text + chance % 40);
+    } else if (chance % 4 == 1) {
+      __nanosleep(chance % 64 * 500);
+      printf("device c %u %f\n", id, 0.5 * round);
+    } else {
+      for (; chance % 4 != 0; chance /= 4) printf("device d %u\n", id);
+    }
+  }
+  for (unsigned i = 0; i < Words; ++i) state = state * 31 + frame[i];
+  results[id] = state;
+}
+
 template <class Kernel>
 void mark_attributes(Kernel kernel) {
   cudaFuncAttributes attributes{};
@@ -125,6 +153,18 @@ SCENARIO(full_stack) {
   dprintf(STDOUT_FILENO, "[results %lx]\n", digest(copy_to_host(results, blocks * threads)));
 }
 
+// LARGE_FRAME
+SCENARIO(parted_lanes) {
+  constexpr size_t blocks = 512;
+  constexpr size_t threads = 64;
+  MUST(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 512 << 20));
+  auto* const results = device_array<unsigned>(blocks * threads);
+  const auto kernel = scenario::number(0) != 0 ? from_parted_lanes<300> : from_parted_lanes<2>;
+  kernel<<<blocks, threads>>>(results, device_array<unsigned>(2), 16);
+  sync_and_mark();
+  dprintf(STDOUT_FILENO, "[results %lx]\n", digest(copy_to_host(results, blocks * threads)));
+}
+
 // EARLIER. Prints with no stack to spare, after printing with the default limit if EARLIER is 1.
 SCENARIO(no_stack) {
   volatile int* const flag = mapped_flags(1);
@@ -139,11 +179,17 @@ SCENARIO(jit_option) {
   MUST(cudaFree(nullptr));
   std::stringstream ptx;
   ptx << std::ifstream(scenario::arguments().at(0)).rdbuf();
-  auto option = static_cast<CUjit_option>(scenario::number(1));
-  void* value = reinterpret_cast<void*>(scenario::number(2));  // NOLINT(performance-no-int-to-ptr)
+  std::string log(1 << 16, '\0');
+  std::array options = {static_cast<CUjit_option>(scenario::number(1)), CU_JIT_WALL_TIME,
+                        CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES};
+  std::array<uintptr_t, 4> values = {static_cast<uintptr_t>(scenario::number(2)), 0,
+                                     reinterpret_cast<uintptr_t>(log.data()), log.size()};
   CUmodule module = nullptr;
   CUfunction kernel = nullptr;
-  MUST(DRIVER(cuModuleLoadDataEx)(&module, ptx.str().c_str(), 1, &option, &value));
+  MUST(DRIVER(cuModuleLoadDataEx)(&module, ptx.str().c_str(), options.size(), options.data(),
+                                  reinterpret_cast<void**>(values.data())));
+  dprintf(STDOUT_FILENO, "[timed %d, logged %d, with registers %d]\n", values[1] != 0,
+          values[3] != 0, log.find("registers") != std::string::npos);
   MUST(DRIVER(cuModuleGetFunction)(&kernel, module, "hot"));
   for (const auto attribute : {CU_FUNC_ATTRIBUTE_NUM_REGS, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
                                CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,

@@ -124,7 +124,7 @@ def calibrate(stock: Timer, module: Module, build: str, kernel: Kernel) -> str:
 
 
 def run_timed(modules: list[Module], build: str) -> dict[str, Times]:
-    """The time of each kernel with its printf never taken. New processes measure the misses again."""
+    """The time of each kernel with its printf never taken. New processes time the misses again."""
     times: dict[str, Times] = {}
     for _ in range(12):
         with timer(env=jit_cache(modules)) as stock, timer(RUN, env=jit_cache(modules)) as ours:

@@ -46,29 +46,31 @@ DEVPRINT_DEVICE void write_chunk(wire::device_state& state, chunk_in_memory& chu
   compare_rows<Warp>(chunk, lanes, label.size(), rows);
 
   static_assert(1 + 33 * wire::chunk_words <= wire::max_payload_words);
+  // Worked out at each use, to spare registers.
   const auto batch_words = [&] {
     return 1 + rows + Warp::count(lanes) * Warp::count64(chunk.differing_rows);
   };
-  const wire::u32 rank = rank_among<Warp>(lanes);
-  const wire::u64 position = reserve<Warp>(state, lanes, rank, batch_words());
-  if (!await_packet<Warp>(state, lanes, rank, position, batch_words())) return;
+  const auto rank = [&] { return rank_among<Warp>(lanes); };
+  const wire::u64 position = reserve<Warp>(state, lanes, rank(), batch_words());
+  if (!await_packet<Warp>(state, lanes, rank(), position, batch_words())) return;
   wire::ring& ring = *state.host;
-  if (rank == 0)
+  if (rank() == 0)
     write_header<Warp>(ring, position, wire::batch_kind::chunks, lanes, batch_words(), rows, 0);
 
   wire::u32 start = wire::word_index(position) + wire::header_words;
   DEVPRINT_KEEP_LOOP
-  for (wire::u32 at = rank; at <= rows; at += Warp::count(lanes))
+  for (wire::u32 at = rank(); at <= rows; at += Warp::count(lanes))
     Warp::put(ring.words[(start + at) % wire::ring_words],
               wire::u64{at == 0 ? chunk.differing_rows : chunk.words[at - 1]});
-  start += 1 + rows + rank;
+  start += 1 + rows + rank();
   DEVPRINT_KEEP_LOOP
   for (wire::u32 row = 0; row < rows; ++row) {
     if (((chunk.differing_rows >> row) & 1) == 0) continue;
     Warp::put(ring.words[start % wire::ring_words], wire::u64{chunk.words[row]});
     start += Warp::count(lanes);
   }
-  commit<Warp>(state, ring, lanes, rank, position);
+  commit<Warp>(state, ring, lanes, rank(), position);
+  finish_batch<Warp>(state, lanes, rank());
 }
 
 }  // namespace devprint::detail

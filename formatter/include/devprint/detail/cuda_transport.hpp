@@ -12,7 +12,7 @@ namespace devprint::detail {
 
 struct module_link {
   wire::device_state* state;  // the library sets it before the module's first launch in a context
-  wire::u32 has_complained;
+  wire::u64 has_complained;
 };
 
 // The library finds this by its mangled name. As a template it exists only in modules that use it,
@@ -33,14 +33,10 @@ struct cuda_transport {
   }
 
   // Apart from send(), as ptxas makes a function yield if it has both an atomic and a call.
-  static DEVPRINT_DEVICE void complain_if_unbound() {
-    if (devprint_headers_v1<Unused>.state == nullptr) complain_once();
-  }
-
- private:
-  static __device__ DEVPRINT_OUT_OF_LINE void complain_once() {
-    wire::u32& has_complained = devprint_headers_v1<Unused>.has_complained;
-    if (has_complained == 0 && atomicExch(&has_complained, 1) == 0)
+  static __device__ DEVPRINT_OUT_OF_LINE void complain_if_unbound() {
+    module_link& link = devprint_headers_v1<Unused>;
+    if (link.state == nullptr && link.has_complained == 0 &&
+        cuda_warp::fetch_add(link.has_complained, 1) == 0)
       printf(DEVPRINT_MISSING_LIBRARY);
   }
 };

@@ -35,7 +35,30 @@ struct cuda_warp {
            state.threads.accepts(threadIdx.x, threadIdx.y, threadIdx.z, thread());
   }
 
-  static __device__ u32 active() { return __activemask(); }
+  // Differs between the warps that are running.
+  static __device__ u32 slot() {
+    u32 processor = 0;
+    u32 place = 0;
+    asm volatile("mov.u32 %0, %%smid; mov.u32 %1, %%warpid;" : "=r"(processor), "=r"(place));
+    return processor % wire::max_processors * wire::warps_per_processor +
+           place % wire::warps_per_processor;
+  }
+  // As device_state::latest_calls has it.
+  static __device__ u64 moment() { return launch() << 32 | cycles(); }
+  static __device__ u32 cycles() {
+    u32 value = 0;
+    asm volatile("mov.u32 %0, %%clock;" : "=r"(value));
+    return value;
+  }
+
+  static __device__ u32 own_bit() {
+    u32 value = 0;
+    asm volatile("mov.u32 %0, %%lanemask_eq;" : "=r"(value));
+    return value;
+  }
+  // The lane's bit is set already. Without it ptxas takes the mask to be the same in all lanes that
+  // run together from here on, which is wrong once lanes from two calls have met.
+  static __device__ u32 active() { return __activemask() | own_bit(); }
   static __device__ u32 count(u32 lanes) { return __popc(lanes); }
   static __device__ u32 count64(u64 bits) { return __popcll(bits); }
   static __device__ u32 lowest(u32 lanes) { return __ffs(static_cast<int>(lanes)) - 1; }
@@ -82,7 +105,16 @@ struct cuda_warp {
                  : "memory");
     return value;
   }
-  static __device__ u64 poll_device(const u64& word) {
+  static __device__ u32 peek(const u32& word) {
+    u32 value = 0;
+    asm volatile("ld.global.u32 %0, [%1];"
+                 : "=r"(value)
+                 : "l"(__cvta_generic_to_global(&word))
+                 : "memory");
+    return value;
+  }
+  template <class T>
+  static __device__ T poll_device(const T& word) {
     __threadfence();
     return peek(word);
   }
@@ -96,10 +128,16 @@ struct cuda_warp {
                  : "l"(__cvta_generic_to_global(&word)), "l"(value)
                  : "memory");
   }
-  static __device__ void add(u64& word, u64 amount) {
-    asm volatile("red.global.add.u64 [%0], %1;"
+  static __device__ void set_bits(u32& word, u32 bits) {
+    asm volatile("red.global.or.b32 [%0], %1;"
                  :
-                 : "l"(__cvta_generic_to_global(&word)), "l"(amount)
+                 : "l"(__cvta_generic_to_global(&word)), "r"(bits)
+                 : "memory");
+  }
+  static __device__ void clear_bits(u32& word, u32 bits) {
+    asm volatile("red.global.and.b32 [%0], %1;"
+                 :
+                 : "l"(__cvta_generic_to_global(&word)), "r"(~bits)
                  : "memory");
   }
   // A loop of one round, which the compiler cannot see to be so.
@@ -121,13 +159,6 @@ struct cuda_warp {
                  : "l"(__cvta_generic_to_global(&word)), "l"(amount)
                  : "memory");
     return before;
-  }
-
- private:
-  static __device__ u32 cycles() {
-    u32 value = 0;
-    asm volatile("mov.u32 %0, %%clock;" : "=r"(value));
-    return value;
   }
 };
 

@@ -88,6 +88,7 @@ DEVPRINT_DEVICE void write_batch(wire::device_state& state, const batch_plan& pl
     commit<Warp>(state, ring, plan.lanes, rank, position);
     position += wire::max_packet_bytes;
   }
+  finish_batch<Warp>(state, plan.lanes, rank);
 }
 
 // vprintf. Returns what CUDA's does: the number of arguments up to 32, or -1 for a null format.

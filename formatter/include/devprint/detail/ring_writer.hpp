@@ -5,8 +5,8 @@
 // warp is resident, having run the atomic. No writer waits while it owes an earlier packet.
 //
 // A waiting warp does not yield to its other lanes, or they would run on alone and the warp would
-// stay split after the call. The one exception is when the host itself is waiting for a packet,
-// which those lanes may owe.
+// stay split after the call. The exception is when those lanes owe a packet: the program's own
+// sleeps and spin locks let them be in another call at the same time.
 //
 // `Warp` supplies the hardware (cuda_warp.hpp), so that the tests run this same code on CPU
 // threads.
@@ -27,46 +27,35 @@ template <class Warp>
 DEVPRINT_DEVICE wire::u64 reserve(wire::device_state& state, wire::u32 lanes, wire::u32 rank,
                                   wire::u32 batch_words) {
   wire::u64 position = 0;
-  if (rank == 0) position = Warp::fetch_add(state.head, wire::batch_bytes(batch_words));
+  if (rank == 0) {
+    Warp::set_bits(state.debts[Warp::slot()].packets, lanes);
+    position = Warp::fetch_add(state.head, wire::batch_bytes(batch_words));
+  }
   return Warp::broadcast(lanes, position, Warp::lowest(lanes));
 }
 
-// Brings the device's copy of the limit up to date, and returns the host's.
+// After the batch's last packet, or its refusal.
 template <class Warp>
-DEVPRINT_DEVICE wire::u64 refresh_limit(wire::device_state& state) {
-  const wire::u64 fresh = Warp::poll_host(state.host->limit);
-  Warp::raise(state.limit, fresh);
-  return fresh;
-}
-
-// Whether the packet that the host is to release next is still uncommitted.
-template <class Warp>
-DEVPRINT_DEVICE bool is_host_waiting(wire::device_state& state) {
-  const wire::u64 oldest = refresh_limit<Warp>(state) - wire::ring_bytes;
-  return Warp::poll_host(state.host->words[wire::word_index(oldest)]) != (oldest ^ state.key);
+DEVPRINT_DEVICE void finish_batch(wire::device_state& state, wire::u32 lanes, wire::u32 rank) {
+  if (rank != 0) return;
+  Warp::clear_bits(state.debts[Warp::slot()].packets, lanes);
+  Warp::put(state.latest_calls[Warp::slot() / wire::warps_per_processor], Warp::moment());
 }
 
 // Waits until the host has made room for [begin, end). Returns false if it never will.
 template <class Warp>
 DEVPRINT_DEVICE bool wait_for_room(wire::device_state& state, wire::u32 lanes, wire::u32 rank,
                                    wire::u64 begin, wire::u64 end) {
-  constexpr wire::u32 shortest_nap_ns = 256;
-  constexpr wire::u32 most_doublings = 7;
-  constexpr wire::u32 naps_between_checks = 2048;  // some 70 ms
+  constexpr wire::u32 longest_nap_ns = 32768;
   wire::u64 limit = Warp::broadcast(lanes, Warp::peek(state.limit), Warp::lowest(lanes));
   DEVPRINT_KEEP_LOOP
-  for (wire::u32 naps = 0; end > limit; ++naps) {
-    const bool checks = rank == 0 && naps % naps_between_checks == naps_between_checks - 1;
-    const bool yields = Warp::ballot(lanes, checks && is_host_waiting<Warp>(state)) != 0;
-    // Packets tile the positions, so just one straddles the limit. Only its writer keeps reading
-    // across the bus; all others watch the copy.
-    if (begin <= limit && rank == 0) refresh_limit<Warp>(state);
-    const wire::u32 doublings = naps < most_doublings ? naps : most_doublings;
-    Warp::nap(lanes, shortest_nap_ns << doublings, yields);
-    const wire::u64 latest =
-        Warp::broadcast(lanes, Warp::poll_device(state.limit), Warp::lowest(lanes));
-    if (latest != limit && naps > most_doublings) naps = most_doublings;
-    limit = latest;
+  for (wire::u32 nap_ns = 256; end > limit; nap_ns += nap_ns < longest_nap_ns ? nap_ns : 0) {
+    // Packets tile the positions, so just one straddles the limit. Only its writer reads across
+    // the bus; all others watch the copy. A lower limit was overwritten, and is ignored.
+    if (begin <= limit && rank == 0) Warp::raise(state.limit, Warp::poll_host(state.host->limit));
+    const bool others_owe = (Warp::peek(state.debts[Warp::slot()].packets) & ~lanes) != 0;
+    Warp::nap(lanes, nap_ns, Warp::ballot(lanes, others_owe) != 0);
+    limit = Warp::broadcast(lanes, Warp::poll_device(state.limit), Warp::lowest(lanes));
   }
   return (limit & wire::closed) == 0;
 }
@@ -79,6 +68,7 @@ DEVPRINT_DEVICE bool await_packet(wire::device_state& state, wire::u32 lanes, wi
     return true;
   const wire::u32 calls = Warp::count(lanes);
   if (rank == 0) Warp::store(state.host->dropped, Warp::fetch_add(state.dropped, calls) + calls);
+  finish_batch<Warp>(state, lanes, rank);
   return false;
 }
 
