@@ -71,7 +71,11 @@ void time_silently(launch& one) {
 
 SCENARIO(print) { for_each_launch(print_and_report); }
 
-// Answers each line as it arrives, with a time in microseconds.
-SCENARIO(time) { for_each_launch(time_silently); }
+// FILE MIB. Answers each line as it arrives, with a time in microseconds. It first takes that much
+// memory, which moves all that is allocated later.
+SCENARIO(time) {
+  device_array<char>(scenario::number(1) << 20);
+  for_each_launch(time_silently);
+}
 
 int main(int count, char** words) { return scenario::run(count, words); }

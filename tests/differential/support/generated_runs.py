@@ -1,6 +1,7 @@
 """Runs generated kernels with programs/runner.cu, bare and under devprint."""
 
 import math
+import random
 import re
 import statistics
 import subprocess
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from generated_modules import Module
+from generated_modules import SEED, Module
 from harness import RUN, start
 from kernel_generator import Kernel
 from oracle import SLOWEST, program
@@ -93,8 +94,9 @@ class Timer:
 
 
 @contextmanager
-def timer(*prefix: Path, env: dict[str, Path]) -> Iterator[Timer]:
+def timer(*prefix: Path, env: dict[str, Path], chance: random.Random) -> Iterator[Timer]:
     command = ["timeout", "--signal=KILL", 120, *prefix, RUNNER, "time", "/dev/stdin"]
+    command.append(chance.randrange(2, 1000, 2))
     with start(*command, env=env, stdin=subprocess.PIPE) as process:
         yield Timer(process)
         errors = process.communicate()[1]
@@ -103,8 +105,8 @@ def timer(*prefix: Path, env: dict[str, Path]) -> Iterator[Timer]:
 
 @dataclass
 class Times:
-    """Each process lays its memory out anew, which alone moves some kernels' time by 10% or more.
-    So there is a time for each process, and devprint's best must be near stock's usual one."""
+    """Where a process's memory lies moves some kernels' time by 10% or more, bare too. So each
+    process has another layout, and devprint's best time must be near stock's usual one."""
 
     launch: str
     stock: list[float]
@@ -126,8 +128,9 @@ def calibrate(stock: Timer, module: Module, build: str, kernel: Kernel) -> str:
 def run_timed(modules: list[Module], build: str) -> dict[str, Times]:
     """The time of each kernel with its printf never taken. New processes time the misses again."""
     times: dict[str, Times] = {}
+    env, chance = jit_cache(modules), random.Random(SEED)
     for _ in range(12):
-        with timer(env=jit_cache(modules)) as stock, timer(RUN, env=jit_cache(modules)) as ours:
+        with timer(env=env, chance=chance) as stock, timer(RUN, env=env, chance=chance) as ours:
             times = times or {
                 kernel.name: Times(calibrate(stock, module, build, kernel), [], [])
                 for module in modules
