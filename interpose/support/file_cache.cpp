@@ -46,7 +46,8 @@ bool file_cache::store(const std::string& name, std::string_view bytes) {
   if (error) return false;
 
   // Reading the folder is slow, so a process does it for its first file and then seldom.
-  if ((added_since_trim_ += size_on_disk(bytes.size())) >= size_limit / 16) {
+  added_since_trim_ += size_on_disk(bytes.size());
+  if (added_since_trim_ >= size_limit / 16) {
     added_since_trim_ = 0;
     trim_folder(folder_, pattern_, size_limit);
   }

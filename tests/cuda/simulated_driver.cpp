@@ -123,11 +123,11 @@ CUresult load_file(CUmodule* module, const char* /*path*/) {
 }
 
 CUresult find_global(CUdeviceptr* address, CUmodule module, std::string_view name) {
-  return name == (module->has_headers ? devprint::cuda::headers_global
-                  : module->grafted   ? devprint::cuda::writer_global
-                                      : "")
-             ? give(address, std::bit_cast<CUdeviceptr>(&current->globals[module]))
-             : CUDA_ERROR_NOT_FOUND;
+  const bool has_it = module->has_headers
+                          ? name == devprint::cuda::headers_global
+                          : module->grafted && name == devprint::cuda::writer_global;
+  return has_it ? give(address, std::bit_cast<CUdeviceptr>(&current->globals[module]))
+                : CUDA_ERROR_NOT_FOUND;
 }
 
 [[gnu::format(printf, 1, 2)]] void print_as_driver(const char* format, ...) {

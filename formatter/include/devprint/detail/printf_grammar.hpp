@@ -28,6 +28,7 @@ struct conversion {
 struct read_in_place {
   template <class T>
   DEVPRINT_INLINE constexpr T operator()(const T* address) const {
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it loses track of a format's length
     return *address;
   }
 };

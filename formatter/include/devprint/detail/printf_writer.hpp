@@ -35,7 +35,6 @@ DEVPRINT_DEVICE wire::u64 format_word(const char* format, wire::u32 format_bytes
   for (wire::u32 at = 0; at < wire::word_bytes; ++at) {
     const wire::u32 offset = index * wire::word_bytes + at;
     if (offset + 1 < format_bytes)
-      // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it loses track of the length
       word |= wire::u64{static_cast<wire::u8>(read(format + offset))} << (8 * at);
   }
   return word;
