@@ -100,7 +100,8 @@ struct cubin_cache : file_cache {
 template <class Make>
 std::string cached(const std::string& options, std::span<const std::string_view> inputs,
                    Make make) {
-  std::string key = compiler_library::get().identity() + '\0' + options;
+  constexpr const char* layout = "1";  // of a stored file
+  std::string key = layout + compiler_library::get().identity() + '\0' + options;
   if (is_switched_on("CUDA_CACHE_DISABLE")) return make();
   for (const std::string_view input : inputs)
     key += bytes_of(XXH3_128bits(input.data(), input.size()));

@@ -198,16 +198,15 @@ CUresult wait_watch::stream_maybe_done(CUresult result, CUstream stream) {
   return result;
 }
 
+// The graph may get its first printing kernel later.
 callback_step step_before_host_node() {
-  if (!current_session().modules().is_in_use()) return {};
   return {[](bool) { output().deliver_arrived(); }, true};
 }
 
 callback_step step_before_callback(CUstream stream) {
-  if (!current_session().modules().is_in_use()) return {};
-  const auto id = identify(stream);
-  if (!id) return step_before_host_node();
-  if (!output().has_rings()) return {};
+  if (stream != CU_STREAM_LEGACY && is_capturing(stream)) return step_before_host_node();
+  const auto id = output().has_rings() ? identify(stream) : std::nullopt;
+  if (!id) return {};
   const auto before = output().with_ledger([](launch_ledger& ledger) { return ledger.now(); });
   return {[queue = *id, before](bool succeeded) {
     if (!succeeded) return output().deliver_faulted(queue.context);

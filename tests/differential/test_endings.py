@@ -17,6 +17,7 @@ pytestmark = pytest.mark.usefixtures("nvidia")
     [
         *(("print_then_trap", build) for build in BUILDS),
         *(("trap_in_caller", build) for build in OPTIMIZED),
+        ("crowd_then_trap", "cubin"),
         *(("print_then_assert", build) for build in OPTIMIZED),
     ],
 )

@@ -50,7 +50,13 @@ def test_routes(env, module, scenario, runs):
 
 @pytest.mark.parametrize(
     ("scenario", "runs"),
-    [("free_without_wait", 1), ("batched_copy", 1), ("host_function", 1), ("graph_nodes", 2)],
+    [
+        ("free_without_wait", 1),
+        ("batched_copy", 1),
+        ("host_function", 1),
+        ("graph_nodes", 2),
+        ("host_node_before_any_module", 1),
+    ],
 )
 def test_rarer_routes(scenario, runs):
     command = (PROGRAM, scenario, GPU / "module.cubin")

@@ -100,7 +100,10 @@ class cpu_warp {
   }
   static void set_bits(u32& word, u32 bits) { std::atomic_ref(word).fetch_or(bits); }
   static void clear_bits(u32& word, u32 bits) { std::atomic_ref(word).fetch_and(~bits); }
-  static u64 poll_device(u64& word) { return load(word); }
+  template <class T>
+  static T poll_device(T& word) {
+    return peek(word);
+  }
   static u64 poll_host(u64& word) { return load(word); }
   static void raise(u64& word, u64 value) {
     for (u64 old = load(word);

@@ -183,17 +183,24 @@ __device__ __noinline__ int devprint_give_back_v1(jump call) {
 }
 
 // Takes the place of a trap, in a copy within the program's own function. The driver's printf is
-// slow enough to let other threads report before the first one ends the kernel, so a trap that
-// comes soon after a call on the same multiprocessor waits out the difference.
+// slow enough to let other threads report before the first one ends the kernel. So a trap that
+// comes soon after a call on the same multiprocessor waits for the calls on all of them to cease.
 __device__ __noinline__ void devprint_trap_v1() {
-  constexpr u32 cycles = 1'000'000;
-  if (devprint_state_v1 != nullptr) {
-    const u64 latest = warp::peek(
-        devprint_state_v1->ring.latest_calls[warp::slot() / devprint::wire::warps_per_processor]);
-    DEVPRINT_KEEP_LOOP
-    while (latest >> 32 == warp::moment() >> 32 &&
-           warp::cycles() - static_cast<u32>(latest) < cycles) {
-    }
+  constexpr u32 quiet_cycles = 1'000'000;
+  constexpr u32 most_cycles = 32 * quiet_cycles;
+  if (devprint_state_v1 == nullptr) __trap();
+  const devprint::wire::device_state& ring = devprint_state_v1->ring;
+  const u64 latest =
+      warp::peek(ring.latest_calls[warp::slot() / devprint::wire::warps_per_processor]);
+  if (latest >> 32 != warp::moment() >> 32) __trap();
+  const u32 began = warp::cycles();
+  u32 quiet_since = static_cast<u32>(latest);
+  u32 head = static_cast<u32>(warp::poll_device(ring.head));
+  DEVPRINT_KEEP_LOOP
+  while (warp::cycles() - quiet_since < quiet_cycles && warp::cycles() - began < most_cycles) {
+    const u32 before = head;
+    head = static_cast<u32>(warp::poll_device(ring.head));
+    quiet_since = head != before ? warp::cycles() : quiet_since;
   }
   __trap();
 }

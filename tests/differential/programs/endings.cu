@@ -30,6 +30,17 @@ __global__ void trap_in_caller() {
   if (give_up_in_callee()) __trap();
 }
 
+// With no stack to spare, the warps take turns to print.
+__global__ void crowd_then_trap() {
+  volatile char frame[1200];
+#pragma unroll 1
+  for (unsigned i = 0; i < sizeof frame; ++i) frame[i] = static_cast<char>(i);
+  if (threadIdx.x % 32 == 0)
+    printf("device block %u thread %u gave up at %d\n", blockIdx.x, threadIdx.x,
+           frame[threadIdx.x]);
+  __trap();
+}
+
 // Its first lane traps, having printed nothing. The others get no further.
 __global__ void guarded_store(volatile int* stored, int is_bad) {
   if (is_bad < 0) printf("device never\n");
@@ -83,6 +94,11 @@ void interrupt(void (*end)()) {
 SCENARIO(print_then_trap) { run_to_fault(print_then_trap); }
 SCENARIO(trap_in_caller) { run_to_fault(trap_in_caller); }
 SCENARIO(print_then_assert) { run_to_fault(print_then_assert); }
+
+SCENARIO(crowd_then_trap) {
+  crowd_then_trap<<<264, 256>>>();
+  sync_and_mark();
+}
 
 SCENARIO(silent_trap) {
   volatile int* const stored = mapped_flags(1);

@@ -166,7 +166,7 @@ SCENARIO(launch_alone) {
   scenario::mark("synced");
 }
 
-// These four need the simulated driver.
+// These five need the simulated driver.
 
 SCENARIO(free_without_wait) {
   new_context();
@@ -212,6 +212,19 @@ SCENARIO(graph_nodes) {
   call("cuGraphNodeGetParams", second, &host);
   MUST(host.host.fn != mark_synced || host.host.userData != nullptr);
   call("cuGraphNodeSetParams_v2", second, &host);
+  MUST(cuGraphLaunch(reinterpret_cast<CUgraphExec>(graph), nullptr));
+}
+
+SCENARIO(host_node_before_any_module) {
+  new_context();
+  CUgraph graph = nullptr;
+  MUST(cuGraphCreate(&graph, 0));
+  CUgraphNodeParams host{};
+  host.type = CU_GRAPH_NODE_TYPE_HOST;
+  host.host.fn = mark_synced;
+  CUgraphNode node = nullptr;
+  call("cuGraphAddNode_v3", &node, graph, nullptr, nullptr, size_t{0}, &host);
+  launch(pieces_in(loaded_module()));
   MUST(cuGraphLaunch(reinterpret_cast<CUgraphExec>(graph), nullptr));
 }
 

@@ -34,6 +34,14 @@ DEVPRINT_DEVICE wire::u64 reserve(wire::device_state& state, wire::u32 lanes, wi
   return Warp::broadcast(lanes, position, Warp::lowest(lanes));
 }
 
+template <class Warp>
+DEVPRINT_DEVICE bool do_other_lanes_owe(wire::device_state& state, wire::u32 lanes) {
+  wire::u32& owing = state.debts[Warp::slot()].packets;
+  // The quick look may show a debt that has been paid.
+  return Warp::ballot(lanes, (Warp::peek(owing) & ~lanes) != 0 &&
+                                 (Warp::poll_device(owing) & ~lanes) != 0) != 0;
+}
+
 // After the batch's last packet, or its refusal.
 template <class Warp>
 DEVPRINT_DEVICE void finish_batch(wire::device_state& state, wire::u32 lanes, wire::u32 rank) {
@@ -53,8 +61,7 @@ DEVPRINT_DEVICE bool wait_for_room(wire::device_state& state, wire::u32 lanes, w
     // Packets tile the positions, so just one straddles the limit. Only its writer reads across
     // the bus; all others watch the copy. A lower limit was overwritten, and is ignored.
     if (begin <= limit && rank == 0) Warp::raise(state.limit, Warp::poll_host(state.host->limit));
-    const bool others_owe = (Warp::peek(state.debts[Warp::slot()].packets) & ~lanes) != 0;
-    Warp::nap(lanes, nap_ns, Warp::ballot(lanes, others_owe) != 0);
+    Warp::nap(lanes, nap_ns, do_other_lanes_owe<Warp>(state, lanes));
     limit = Warp::broadcast(lanes, Warp::poll_device(state.limit), Warp::lowest(lanes));
   }
   return (limit & wire::closed) == 0;
