@@ -158,7 +158,7 @@ __device__ __noinline__ jump devprint_borrow_v1(const char* format, const void* 
 }
 
 __device__ __noinline__ jump devprint_write_on_loan_v1(jump call) {
-  call.kept -= call.lent_bytes / sizeof(u32);
+  call.kept -= call.lent_bytes / sizeof(u32);  // NOLINT(bugprone-sizeof-expression): to words
   const read_around_loan read{on_stack(call.callers_stack), call.lent_bytes, call.kept};
   call.result = static_cast<u32>(devprint::detail::write_printf<warp>(
       devprint_state_v1->ring, call.format, call.arguments, read));
@@ -174,6 +174,7 @@ __device__ __noinline__ int devprint_give_back_v1(jump call) {
   for (u32 at = 0; at < call.lent_bytes; at += sizeof(u32))
     *on_stack(stack_pointer() + at) = call.kept[at / sizeof(u32)];
   __threadfence();  // the next warp may overwrite what has been read
+  // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result): it is small
   auto* const locker = reinterpret_cast<stack_locker*>(reinterpret_cast<char*>(call.kept) -
                                                        warp::lane() * writer_stack_bytes -
                                                        offsetof(stack_locker, kept));

@@ -188,8 +188,8 @@ SCENARIO(jit_option) {
   CUfunction kernel = nullptr;
   MUST(DRIVER(cuModuleLoadDataEx)(&module, ptx.str().c_str(), options.size(), options.data(),
                                   reinterpret_cast<void**>(values.data())));
-  dprintf(STDOUT_FILENO, "[timed %d, logged %d, with registers %d]\n", values[1] != 0,
-          values[3] != 0, log.find("registers") != std::string::npos);
+  dprintf(STDOUT_FILENO, "[timed %d, logged %d, with registers %d]\n", values[1] != 0 ? 1 : 0,
+          values[3] != 0 ? 1 : 0, log.find("registers") != std::string::npos ? 1 : 0);
   MUST(DRIVER(cuModuleGetFunction)(&kernel, module, "hot"));
   for (const auto attribute : {CU_FUNC_ATTRIBUTE_NUM_REGS, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
                                CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
