@@ -239,7 +239,7 @@ std::string with_extern_moved(std::string_view info, size_t from, uint32_t to) {
   return result;
 }
 
-// Before sm_90, ptxas makes the headers' writer yield however it is written.
+// For some architectures and releases, ptxas makes the headers' writer yield however it is written.
 void keep_headers_from_yielding(elf_file& cubin) {
   for (size_t index = 1; index < cubin.symbol_count(); ++index) {
     const Elf64_Sym symbol = cubin.symbol(index);

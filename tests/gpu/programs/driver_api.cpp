@@ -71,6 +71,19 @@ void call(const char* name, Args... args) {
 
 void mark_synced(void* /*unused*/) { scenario::mark("synced"); }
 
+CUgraph new_graph() {
+  CUgraph graph = nullptr;
+  MUST(cuGraphCreate(&graph, 0));
+  return graph;
+}
+
+CUgraphNodeParams marking_node() {
+  CUgraphNodeParams host{};
+  host.type = CU_GRAPH_NODE_TYPE_HOST;
+  host.host.fn = mark_synced;
+  return host;
+}
+
 }  // namespace
 
 SCENARIO(module_data) {
@@ -192,15 +205,12 @@ SCENARIO(host_function) {
 // Each of two modules is seen only as a node's: the first as it is added, the second as it is set.
 SCENARIO(graph_nodes) {
   new_context();
-  CUgraph graph = nullptr;
-  MUST(cuGraphCreate(&graph, 0));
+  CUgraph graph = new_graph();
   CUgraphNodeParams kernel{};
   kernel.type = CU_GRAPH_NODE_TYPE_KERNEL;
   kernel.kernel.func = pieces_in(loaded_module());
   kernel.kernel.blockDimX = 2;
-  CUgraphNodeParams host{};
-  host.type = CU_GRAPH_NODE_TYPE_HOST;
-  host.host.fn = mark_synced;
+  CUgraphNodeParams host = marking_node();
   CUgraphNode first = nullptr;
   CUgraphNode second = nullptr;
   call("cuGraphAddNode_v3", &first, graph, nullptr, nullptr, size_t{0}, &kernel);
@@ -217,11 +227,8 @@ SCENARIO(graph_nodes) {
 
 SCENARIO(host_node_before_any_module) {
   new_context();
-  CUgraph graph = nullptr;
-  MUST(cuGraphCreate(&graph, 0));
-  CUgraphNodeParams host{};
-  host.type = CU_GRAPH_NODE_TYPE_HOST;
-  host.host.fn = mark_synced;
+  CUgraph graph = new_graph();
+  CUgraphNodeParams host = marking_node();
   CUgraphNode node = nullptr;
   call("cuGraphAddNode_v3", &node, graph, nullptr, nullptr, size_t{0}, &host);
   launch(pieces_in(loaded_module()));
