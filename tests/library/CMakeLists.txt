@@ -15,13 +15,14 @@ devprint_fuzzer(message_fuzzer devprint_messages message_fuzzer.cpp)
 
 # The oracle needs libc++, and so clang.
 find_program(DEVPRINT_CLANG clang++-22)
-find_file(DEVPRINT_LIBCXX_FORMAT format PATHS /usr/lib/llvm-22/include/c++/v1 NO_DEFAULT_PATH)
-if(DEVPRINT_CLANG AND DEVPRINT_LIBCXX_FORMAT)
-  set(oracle_flags -std=c++23 -stdlib=libc++ "-I${headers}")
+set(libcxx "${PROJECT_SOURCE_DIR}/.deps/libcxx/usr/lib/llvm-22")
+if(DEVPRINT_CLANG AND EXISTS "${libcxx}")
+  set(oracle_flags -std=c++23 -nostdinc++ "-isystem${libcxx}/include/c++/v1" "-I${headers}")
   list(JOIN oracle_flags "\n" lines)
   file(WRITE "${PROJECT_BINARY_DIR}/lint/oracle/compile_flags.txt" "${lines}\n")
   add_custom_command(OUTPUT "${out}/format_cases" "${out}/format_expected"
     COMMAND "${DEVPRINT_CLANG}" ${oracle_flags} "${CMAKE_CURRENT_SOURCE_DIR}/format_oracle.cc" -o format_oracle
+            -nostdlib++ "${libcxx}/lib/libc++.a" "${libcxx}/lib/libc++abi.a"
     COMMAND ./format_oracle "${out}/format_cases" "${out}/format_expected"
     DEPENDS format_oracle.cc format_case.hpp)
   add_custom_target(format_cases ALL DEPENDS "${out}/format_cases")
