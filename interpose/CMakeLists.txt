@@ -2,48 +2,48 @@
 add_compile_options(-fno-plt)
 
 add_library(devprint_output STATIC
-  output/assembler.cpp
-  output/backlog.cpp
-  output/callback_queue.cpp
-  output/descriptor.cpp
-  output/exit_guard.cpp
-  output/fatal_signals.cpp
-  output/file_sink.cpp
-  output/identity.cpp
-  output/inside.cpp
-  output/json.cpp
-  output/last_text.cpp
-  output/line_callback.cpp
-  output/line_folder.cpp
-  output/line_writer.cpp
-  output/metronome.cpp
-  output/notice.cpp
-  output/options.cpp
-  output/pattern.cpp
-  output/pipeline.cpp
-  output/postponed_signal.cpp
-  output/presenter.cpp
-  output/python/bridge.cpp
-  output/router.cpp
-  output/signal_actions.cpp
-  output/stamp.cpp
-  output/statistics.cpp
-  output/stdio_sink.cpp)
-set(bridge "${CMAKE_CURRENT_SOURCE_DIR}/output/python/_devprint_bridge.py")
-set_source_files_properties(output/python/bridge.cpp PROPERTIES
+  assemble/assembler.cpp
+  sinks/backlog.cpp
+  sinks/callback_queue.cpp
+  sinks/descriptor.cpp
+  ending/exit_guard.cpp
+  ending/fatal_signals.cpp
+  sinks/file_sink.cpp
+  options/identity.cpp
+  support/inside.cpp
+  lines/json.cpp
+  ending/last_text.cpp
+  sinks/line_callback.cpp
+  lines/line_folder.cpp
+  lines/line_writer.cpp
+  core/metronome.cpp
+  support/notice.cpp
+  options/options.cpp
+  options/pattern.cpp
+  core/pipeline.cpp
+  ending/postponed_signal.cpp
+  lines/presenter.cpp
+  sinks/python/bridge.cpp
+  sinks/router.cpp
+  ending/signal_actions.cpp
+  lines/stamp.cpp
+  core/statistics.cpp
+  sinks/stdio_sink.cpp)
+set(bridge "${CMAKE_CURRENT_SOURCE_DIR}/sinks/python/_devprint_bridge.py")
+set_source_files_properties(sinks/python/bridge.cpp PROPERTIES
   OBJECT_DEPENDS "${bridge}" COMPILE_DEFINITIONS "DEVPRINT_BRIDGE_SOURCE=\"${bridge}\"")
 target_include_directories(devprint_output PUBLIC .)
 target_link_libraries(devprint_output PUBLIC devprint_formatter Threads::Threads ${CMAKE_DL_LIBS})
 
-add_subdirectory(messages)
+add_subdirectory(sources/messages)
 add_subdirectory(support)
 
-add_library(devprint_tap STATIC hooks/imports.cpp hooks/tap.cpp)
+add_library(devprint_tap STATIC hooks/imports.cpp sources/tap/tap.cpp)
 target_link_libraries(devprint_tap PUBLIC devprint_messages ${CMAKE_DL_LIBS})
 
 # Loaded on first GPU use. It brings its own libstdc++, as the program's may be older.
 add_library(devprint_core MODULE hooks/c_api.cpp hooks/core.cpp hooks/late_attach.cpp)
-target_sources(devprint_core PRIVATE output/at_exit.cpp)
+target_sources(devprint_core PRIVATE ending/at_exit.cpp)
 target_link_libraries(devprint_core PRIVATE devprint_tap)
 target_link_options(devprint_core PRIVATE
   -static-libstdc++ "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hooks/core.map"
@@ -53,7 +53,7 @@ set_target_properties(devprint_core PROPERTIES
 
 # The preload.
 add_library(devprint SHARED
-  hooks/endings.cpp hooks/entry_points.cpp hooks/preload.cpp hooks/providers.cpp hooks/routes.cpp)
+  preload/endings.cpp preload/entry_points.cpp preload/preload.cpp preload/providers.cpp preload/routes.cpp)
 add_library(devprint::devprint ALIAS devprint)
 target_include_directories(devprint
   PRIVATE . INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/formatter/include>")

@@ -7,7 +7,7 @@
 
 #include "cli/run.hpp"
 #include "cli/tools.hpp"
-#include "output/options.hpp"
+#include "options/options.hpp"
 
 namespace {
 

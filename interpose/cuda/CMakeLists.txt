@@ -16,9 +16,9 @@ add_library(devprint_cuda STATIC
   graft/machine_code.cpp
   graft/ptx.cpp
   graft/writer.cpp
-  ring/batch_renderer.cpp
-  ring/drain.cpp
-  ring/ring_reader.cpp
+  ../sources/ring/batch_renderer.cpp
+  ../sources/ring/drain.cpp
+  ../sources/ring/ring_reader.cpp
   context_ring.cpp
   delivery.cpp
   driver.cpp

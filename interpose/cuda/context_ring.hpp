@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "cuda/driver.hpp"
-#include "cuda/ring/ring_reader.hpp"
+#include "sources/ring/ring_reader.hpp"
 
 namespace devprint::cuda {
 

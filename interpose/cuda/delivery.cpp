@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "output/notice.hpp"
+#include "support/notice.hpp"
 
 namespace devprint::cuda {
 namespace {

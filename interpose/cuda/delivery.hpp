@@ -7,7 +7,7 @@
 
 #include "cuda/context_ring.hpp"
 #include "cuda/launch_ledger.hpp"
-#include "cuda/ring/drain.hpp"
+#include "sources/ring/drain.hpp"
 
 namespace devprint::cuda {
 

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "hooks/imports.hpp"
-#include "hooks/real_dlsym.hpp"
+#include "support/real_dlsym.hpp"
 
 namespace devprint::cuda {
 

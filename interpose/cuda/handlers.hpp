@@ -5,12 +5,12 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/host_order.hpp"
 #include "cuda/loading.hpp"
 #include "cuda/session.hpp"
 #include "cuda/streams.hpp"
 #include "hooks/hook.hpp"
-#include "output/host_order.hpp"
-#include "output/notice.hpp"
+#include "support/notice.hpp"
 
 namespace devprint::cuda {
 

@@ -4,8 +4,8 @@
 #include "cuda/graph_handlers.hpp"
 #include "cuda/handlers.hpp"
 #include "hooks/backend.hpp"
-#include "hooks/real_dlsym.hpp"
-#include "hooks/tap.hpp"
+#include "sources/tap/tap.hpp"
+#include "support/real_dlsym.hpp"
 
 namespace devprint::cuda {
 namespace {

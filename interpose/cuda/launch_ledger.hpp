@@ -9,8 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "cuda/ring/ring_reader.hpp"
-#include "output/assembler.hpp"
+#include "assemble/assembler.hpp"
+#include "sources/ring/ring_reader.hpp"
 
 namespace devprint::cuda {
 

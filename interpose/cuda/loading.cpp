@@ -8,12 +8,12 @@
 #include <fstream>
 #include <numeric>
 
+#include "core/statistics.hpp"
 #include "cuda/graft/bytes.hpp"
 #include "cuda/ptx_compiler.hpp"
 #include "cuda/session.hpp"
-#include "output/notice.hpp"
-#include "output/python/bridge.hpp"
-#include "output/statistics.hpp"
+#include "sinks/python/bridge.hpp"
+#include "support/notice.hpp"
 
 namespace devprint::cuda {
 namespace {

@@ -13,9 +13,9 @@
 #include <vector>
 
 #include "cuda/graft/bytes.hpp"
-#include "hooks/real_dlsym.hpp"
-#include "output/process_local.hpp"
 #include "support/file_cache.hpp"
+#include "support/process_local.hpp"
+#include "support/real_dlsym.hpp"
 
 namespace devprint::cuda {
 namespace {

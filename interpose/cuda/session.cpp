@@ -5,8 +5,8 @@
 
 #include "cuda/graft/writer.hpp"
 #include "cuda/graft/writer_state.hpp"
-#include "output/exit_guard.hpp"
-#include "output/notice.hpp"
+#include "ending/exit_guard.hpp"
+#include "support/notice.hpp"
 
 namespace devprint::cuda {
 namespace {

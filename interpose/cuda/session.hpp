@@ -8,7 +8,7 @@
 
 #include "cuda/delivery.hpp"
 #include "cuda/module_registry.hpp"
-#include "output/process_local.hpp"
+#include "support/process_local.hpp"
 
 namespace devprint::cuda {
 

@@ -1,8 +1,8 @@
 #include "cuda/streams.hpp"
 
+#include "core/host_order.hpp"
 #include "cuda/session.hpp"
-#include "output/host_order.hpp"
-#include "output/notice.hpp"
+#include "support/notice.hpp"
 
 namespace devprint::cuda {
 namespace {

@@ -7,8 +7,8 @@
 #include <mutex>
 #include <string_view>
 
-#include "hooks/tap.hpp"
-#include "output/router.hpp"
+#include "sinks/router.hpp"
+#include "sources/tap/tap.hpp"
 
 namespace devprint::hip {
 

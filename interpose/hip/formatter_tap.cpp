@@ -14,14 +14,14 @@
 #include <optional>
 #include <utility>
 
+#include "core/host_order.hpp"
+#include "core/pipeline.hpp"
+#include "ending/exit_guard.hpp"
+#include "ending/fatal_signals.hpp"
 #include "hip/call_buffers.hpp"
 #include "hip/tagged_messages.hpp"
-#include "hooks/tap.hpp"
-#include "output/exit_guard.hpp"
-#include "output/fatal_signals.hpp"
-#include "output/host_order.hpp"
-#include "output/notice.hpp"
-#include "output/pipeline.hpp"
+#include "sources/tap/tap.hpp"
+#include "support/notice.hpp"
 
 namespace devprint::hip {
 namespace {

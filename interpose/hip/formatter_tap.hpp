@@ -1,7 +1,7 @@
 // Catches the output of ROCm's printf formatter, which the runtime offers no callback for.
 #pragma once
 
-#include "output/assembler.hpp"
+#include "assemble/assembler.hpp"
 
 namespace devprint::hip {
 

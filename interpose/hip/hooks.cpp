@@ -1,12 +1,12 @@
 // The HIP backend's hooks. The runtime delivers a kernel's text to the tap before it reports the
 // kernel finished, so a wait has only open fragments left to write.
+#include "core/host_order.hpp"
 #include "hip/api.hpp"
 #include "hip/formatter_tap.hpp"
 #include "hip/stream_ledger.hpp"
 #include "hooks/backend.hpp"
 #include "hooks/callback.hpp"
-#include "hooks/real_dlsym.hpp"
-#include "output/host_order.hpp"
+#include "support/real_dlsym.hpp"
 
 namespace devprint::hip {
 namespace {

@@ -1,6 +1,6 @@
 #include "hip/tagged_messages.hpp"
 
-#include "messages/channels.hpp"
+#include "sources/messages/channels.hpp"
 
 namespace devprint::hip {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <mutex>
 
+#include "core/pipeline.hpp"
 #include "hip/tag_reader.hpp"
-#include "messages/decoder.hpp"
-#include "output/pipeline.hpp"
-#include "output/process_local.hpp"
+#include "sources/messages/decoder.hpp"
+#include "support/process_local.hpp"
 
 namespace devprint::hip {
 

@@ -3,13 +3,13 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "ending/exit_guard.hpp"
 #include "hooks/core.hpp"
-#include "messages/channels.hpp"
-#include "messages/host_messages.hpp"
-#include "output/exit_guard.hpp"
-#include "output/line_callback.hpp"
-#include "output/notice.hpp"
-#include "output/process_local.hpp"
+#include "sinks/line_callback.hpp"
+#include "sources/messages/channels.hpp"
+#include "sources/messages/host_messages.hpp"
+#include "support/notice.hpp"
+#include "support/process_local.hpp"
 
 namespace devprint {
 namespace {

@@ -10,8 +10,8 @@
 #include <tuple>
 #include <utility>
 
-#include "output/notice.hpp"
-#include "output/process_local.hpp"
+#include "support/notice.hpp"
+#include "support/process_local.hpp"
 
 namespace devprint {
 

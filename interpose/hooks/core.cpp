@@ -3,14 +3,14 @@
 
 #include <initializer_list>
 
+#include "core/pipeline.hpp"
+#include "ending/fatal_signals.hpp"
+#include "ending/last_text.hpp"
 #include "hooks/backend.hpp"
 #include "hooks/c_api.hpp"
 #include "hooks/late_attach.hpp"
-#include "output/fatal_signals.hpp"
-#include "output/last_text.hpp"
-#include "output/pipeline.hpp"
-#include "output/process_local.hpp"
-#include "output/python/bridge.hpp"
+#include "sinks/python/bridge.hpp"
+#include "support/process_local.hpp"
 
 #define DEVPRINT_BACKEND(name)     \
   namespace devprint::name {       \

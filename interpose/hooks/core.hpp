@@ -1,7 +1,7 @@
 // What the core library exports to the preload.
 #pragma once
 
-#include "output/signal_actions.hpp"
+#include "ending/signal_actions.hpp"
 
 struct devprint_api;
 

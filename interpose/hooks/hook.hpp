@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "output/notice.hpp"
+#include "support/notice.hpp"
 
 namespace devprint {
 

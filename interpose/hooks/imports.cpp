@@ -6,7 +6,7 @@
 #include <mutex>
 #include <system_error>
 
-#include "output/process_local.hpp"
+#include "support/process_local.hpp"
 
 namespace devprint {
 namespace {

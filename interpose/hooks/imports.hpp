@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "hooks/elf_image.hpp"
+#include "support/elf_image.hpp"
 
 namespace devprint {
 

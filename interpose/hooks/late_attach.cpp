@@ -10,10 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "hooks/endings.hpp"
 #include "hooks/imports.hpp"
-#include "hooks/real_dlsym.hpp"
-#include "output/process_local.hpp"
+#include "preload/endings.hpp"
+#include "support/process_local.hpp"
+#include "support/real_dlsym.hpp"
 
 namespace devprint {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "hooks/real_dlsym.hpp"
+#include "support/real_dlsym.hpp"
 
 namespace devprint::opencl {
 namespace {

@@ -3,11 +3,11 @@
 #include <thread>
 #include <utility>
 
+#include "core/filter.hpp"
+#include "ending/fatal_signals.hpp"
 #include "opencl/binary_store.hpp"
-#include "output/fatal_signals.hpp"
-#include "output/filter.hpp"
-#include "output/notice.hpp"
-#include "output/signal_mask.hpp"
+#include "support/notice.hpp"
+#include "support/signal_mask.hpp"
 
 namespace devprint::opencl {
 namespace {

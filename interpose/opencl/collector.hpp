@@ -7,14 +7,14 @@
 #include <thread>
 #include <unordered_map>
 
+#include "core/pipeline.hpp"
 #include "opencl/arrival_log.hpp"
 #include "opencl/call_log.hpp"
 #include "opencl/gpu_tag.hpp"
 #include "opencl/launch_ledger.hpp"
 #include "opencl/loss_counter.hpp"
 #include "opencl/tag.hpp"
-#include "output/pipeline.hpp"
-#include "output/process_local.hpp"
+#include "support/process_local.hpp"
 
 namespace devprint::opencl {
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "output/notice.hpp"
+#include "support/notice.hpp"
 
 namespace devprint::opencl {
 

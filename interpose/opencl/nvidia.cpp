@@ -7,7 +7,7 @@
 
 #include "opencl/collector.hpp"
 #include "opencl/stdout_calls.hpp"
-#include "output/notice.hpp"
+#include "support/notice.hpp"
 
 namespace devprint::opencl {
 namespace {

@@ -8,10 +8,10 @@
 
 #include <utility>
 
-#include "hooks/real_dlsym.hpp"
 #include "opencl/collector.hpp"
 #include "opencl/stdout_calls.hpp"
-#include "output/notice.hpp"
+#include "support/notice.hpp"
+#include "support/real_dlsym.hpp"
 
 namespace devprint::opencl {
 namespace {

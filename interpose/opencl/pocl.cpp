@@ -9,12 +9,12 @@
 #include <utility>
 
 #include "hooks/imports.hpp"
-#include "hooks/real_dlsym.hpp"
 #include "opencl/binary_store.hpp"
 #include "opencl/collector.hpp"
 #include "opencl/pocl_buffer.hpp"
-#include "output/notice.hpp"
-#include "output/options.hpp"
+#include "options/options.hpp"
+#include "support/notice.hpp"
+#include "support/real_dlsym.hpp"
 
 namespace devprint::opencl {
 namespace {

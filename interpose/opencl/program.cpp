@@ -4,8 +4,8 @@
 
 #include "opencl/binary_store.hpp"
 #include "opencl/rewrite/spirv.hpp"
-#include "output/notice.hpp"
-#include "output/options.hpp"
+#include "options/options.hpp"
+#include "support/notice.hpp"
 
 namespace devprint::opencl {
 namespace {

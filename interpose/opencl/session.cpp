@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <utility>
 
+#include "core/host_order.hpp"
+#include "ending/exit_guard.hpp"
 #include "opencl/chipstar.hpp"
-#include "output/exit_guard.hpp"
-#include "output/host_order.hpp"
-#include "output/notice.hpp"
+#include "support/notice.hpp"
 
 namespace devprint::opencl {
 namespace {

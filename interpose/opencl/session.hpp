@@ -10,7 +10,7 @@
 #include "opencl/collector.hpp"
 #include "opencl/counted_map.hpp"
 #include "opencl/program.hpp"
-#include "output/process_local.hpp"
+#include "support/process_local.hpp"
 
 namespace devprint::opencl {
 

@@ -1,7 +1,7 @@
 // Taps the stdio calls that write to stdout without naming it.
 #pragma once
 
-#include "hooks/tap.hpp"
+#include "sources/tap/tap.hpp"
 
 namespace devprint::opencl {
 

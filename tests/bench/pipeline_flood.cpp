@@ -5,8 +5,8 @@
 #include <ctime>
 #include <string>
 
-#include "output/notice.hpp"
-#include "output/pipeline.hpp"
+#include "core/pipeline.hpp"
+#include "support/notice.hpp"
 
 namespace {
 

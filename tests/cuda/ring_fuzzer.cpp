@@ -1,8 +1,8 @@
 // Any bytes as the contents of a ring, with a valid stamp wherever a packet could begin.
 #include <algorithm>
 
-#include "cuda/ring/batch_renderer.hpp"
-#include "output/assembler.hpp"
+#include "assemble/assembler.hpp"
+#include "sources/ring/batch_renderer.hpp"
 #include "support/fuzz.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -4,11 +4,11 @@
 #include <devprint/detail/chunk_writer.hpp>
 #include <sstream>
 
-#include "cuda/ring/drain.hpp"
-#include "output/process_local.hpp"
-#include "output/statistics.hpp"
+#include "core/statistics.hpp"
+#include "sources/ring/drain.hpp"
 #include "support/catch.hpp"
 #include "support/cpu_warp.hpp"
+#include "support/process_local.hpp"
 
 struct through_ring {
   static inline devprint::wire::device_state* state = nullptr;

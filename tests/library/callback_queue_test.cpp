@@ -1,4 +1,4 @@
-#include "output/callback_queue.hpp"
+#include "sinks/callback_queue.hpp"
 
 #include <future>
 #include <list>

@@ -2,7 +2,7 @@
 #include <devprint/print.hpp>
 
 #include "hip/tag_reader.hpp"
-#include "messages/decoder.hpp"
+#include "sources/messages/decoder.hpp"
 #include "support/fuzz.hpp"
 
 namespace {

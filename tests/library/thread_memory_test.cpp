@@ -1,4 +1,4 @@
-#include "messages/thread_memory.hpp"
+#include "sources/messages/thread_memory.hpp"
 
 #include <devprint/ostream.hpp>
 

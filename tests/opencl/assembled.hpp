@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "output/pipeline.hpp"
+#include "core/pipeline.hpp"
 
 namespace devprint::test {
 

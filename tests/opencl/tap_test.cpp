@@ -1,4 +1,4 @@
-#include "hooks/tap.hpp"
+#include "sources/tap/tap.hpp"
 
 #include <climits>
 

@@ -1,4 +1,4 @@
-#include "output/descriptor.hpp"
+#include "sinks/descriptor.hpp"
 
 #include <sys/socket.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
-#include "output/line_splitter.hpp"
+#include "lines/line_splitter.hpp"
 
 #include <random>
 
-#include "output/pipeline.hpp"
+#include "core/pipeline.hpp"
 #include "support/catch.hpp"
 
 namespace devprint {

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "output/options.hpp"
+#include "options/options.hpp"
 #include "support/catch.hpp"
 
 namespace devprint {

@@ -1,4 +1,4 @@
-#include "output/presenter.hpp"
+#include "lines/presenter.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <random>
 #include <sstream>
 
-#include "output/pipeline.hpp"
+#include "core/pipeline.hpp"
 #include "support/catch.hpp"
 
 namespace devprint {

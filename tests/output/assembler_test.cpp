@@ -1,4 +1,4 @@
-#include "output/assembler.hpp"
+#include "assemble/assembler.hpp"
 
 #include <algorithm>
 #include <random>

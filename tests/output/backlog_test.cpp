@@ -1,4 +1,4 @@
-#include "output/backlog.hpp"
+#include "sinks/backlog.hpp"
 
 #include <malloc.h>
 

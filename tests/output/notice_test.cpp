@@ -1,4 +1,4 @@
-#include "output/notice.hpp"
+#include "support/notice.hpp"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,12 +1,12 @@
-#include "output/postponed_signal.hpp"
+#include "ending/postponed_signal.hpp"
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
 
-#include "output/notice.hpp"
 #include "support/catch.hpp"
+#include "support/notice.hpp"
 
 namespace devprint {
 namespace {

@@ -1,4 +1,4 @@
-#include "output/stdio_sink.hpp"
+#include "sinks/stdio_sink.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -9,8 +9,8 @@
 #include "cli/paragraph.hpp"
 #include "cli/run.hpp"
 #include "cli/tools.hpp"
-#include "output/environment.hpp"
-#include "output/notice.hpp"
+#include "options/environment.hpp"
+#include "support/notice.hpp"
 
 namespace devprint::doctor {
 namespace {

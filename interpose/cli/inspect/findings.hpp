@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cuda/graft/bytes.hpp"
-#include "output/options.hpp"
+#include "options/options.hpp"
 
 namespace devprint::inspect {
 

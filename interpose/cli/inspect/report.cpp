@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "cli/paragraph.hpp"
-#include "output/notice.hpp"
+#include "support/notice.hpp"
 
 namespace devprint::inspect {
 namespace {

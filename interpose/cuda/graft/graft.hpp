@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cuda/graft/fatbin.hpp"
-#include "output/options.hpp"
+#include "options/options.hpp"
 
 namespace devprint::cuda {
 

@@ -6,9 +6,9 @@
 #include <cstring>
 #include <string>
 
-#include "cuda/ring/drain.hpp"
-#include "output/process_local.hpp"
+#include "sources/ring/drain.hpp"
 #include "support/cpu_warp.hpp"
+#include "support/process_local.hpp"
 
 namespace {
 
