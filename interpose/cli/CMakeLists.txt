@@ -3,9 +3,9 @@ include(CheckCXXSourceRuns)
 
 add_library(devprint_launch STATIC run.cpp)
 target_include_directories(devprint_launch PUBLIC ..)
-set(library "DEVPRINT_LIBRARY=\"$<TARGET_FILE_NAME:devprint>\"")
 target_compile_definitions(devprint_launch
-  PUBLIC "DEVPRINT_VERSION=\"${PROJECT_VERSION}\"" PRIVATE "${library}")
+  PUBLIC "DEVPRINT_VERSION=\"${PROJECT_VERSION}\""
+  PRIVATE "DEVPRINT_LIBRARY=\"$<TARGET_FILE_NAME:devprint>\"")
 
 # devprint_command(TARGET PATH SOURCE...)
 function(devprint_command target path)
@@ -17,28 +17,22 @@ function(devprint_command target path)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${folder}")
 endfunction()
 
-devprint_command(devprint_cli bin/devprint main.cpp)
-target_link_libraries(devprint_cli PRIVATE devprint_output CLI11::CLI11)
+add_library(devprint_command_line STATIC command.cpp)
+target_link_libraries(devprint_command_line PRIVATE devprint_launch devprint_output CLI11::CLI11)
 
-# A static link spares `devprint run` the dynamic loader. Sanitizers forbid it, as may the system.
+devprint_command(devprint_cli bin/devprint devprint.cpp)
+devprint_command(devprint_run bin/devprint-run devprint_run.cpp)
+target_link_libraries(devprint_cli PRIVATE devprint_command_line)
+target_link_libraries(devprint_run PRIVATE devprint_command_line)
+
+# A static link spares both the dynamic loader. Sanitizers forbid it, as may the system.
 set(CMAKE_REQUIRED_LINK_OPTIONS -static)
 set(CMAKE_REQUIRED_QUIET ON)
 check_cxx_source_runs("int main() { try { throw 0; } catch (int e) { return e; } }"
   DEVPRINT_LINKS_STATICALLY)
 if(DEVPRINT_LINKS_STATICALLY AND NOT DEVPRINT_SANITIZE)
-  target_link_options(devprint_cli PRIVATE -static)
+  target_link_options(devprint_command_line INTERFACE -static)
 endif()
-
-# It has no libc, so the compiler must add no calls of its own.
-add_executable(devprint_run run_main.cpp)
-target_include_directories(devprint_run PRIVATE ..)
-target_compile_definitions(devprint_run PRIVATE "${library}")
-target_compile_options(devprint_run PRIVATE
-  -fno-builtin -fno-exceptions -fno-stack-protector -fno-sanitize=all -fno-lto)
-target_link_options(devprint_run PRIVATE -nostdlib -static -fno-sanitize=all)
-set_target_properties(devprint_run PROPERTIES POSITION_INDEPENDENT_CODE OFF
-  OUTPUT_NAME devprint-run RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-add_dependencies(devprint_run devprint_cli)
 
 add_subdirectory(doctor)
 set(tools devprint_doctor)

@@ -33,7 +33,8 @@ void preload() {
   const bool has_space = path.find(' ') != std::string::npos;
   if (has_space) add_to_list("LD_LIBRARY_PATH", folder_of(path));
   add_to_list("LD_PRELOAD", has_space ? DEVPRINT_LIBRARY : path);
-  add_to_list("ASAN_OPTIONS", asan_option);
+  // A program linked with ASan refuses to start under any preload, unless told that it is safe.
+  add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
 }  // namespace

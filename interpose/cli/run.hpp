@@ -11,18 +11,12 @@ constexpr int usage_error = 125;
 constexpr int cannot_execute = 126;
 constexpr int not_found = 127;
 
-// A program linked with ASan refuses to start under any preload, unless told that it is safe.
-constexpr const char* asan_option = "verify_asan_link_order=0";
-
 void set_variable(const std::string& name, const std::string& value);
 
 std::string this_executable();
 
 // The full path of a file, given relative to this executable's folder. Any "../" comes first.
 std::string beside_executable(std::string_view relative);
-
-// Whether a word after `run` is neither an option nor the null at the end.
-inline bool is_program(const char* word) { return word != nullptr && word[0] != '-'; }
 
 // `command` ends with a null. Returns only if the program cannot be started.
 int run(char** command);

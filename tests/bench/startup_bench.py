@@ -31,9 +31,9 @@ def main() -> None:
     # In turn, so that a change in the machine's load falls on all alike.
     rounds = [[seconds(*way) for way in ways.values()] for _ in range(ROUNDS)]
     medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
-    print("| Starting /bin/true | Median | Against stock (target 1.5x) |\n|---|---|---|")
+    print("| Starting /bin/true | Median | Added (target 1,000 µs) |\n|---|---|---|")
     for name, median in zip(ways, medians, strict=True):
-        print(f"| {name} | {median * 1e6:.0f} µs | {median / medians[0]:.2f}x |")
+        print(f"| {name} | {median * 1e6:.0f} µs | {(median - medians[0]) * 1e6:.0f} µs |")
 
 
 if __name__ == "__main__":

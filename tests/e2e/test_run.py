@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from harness import LIBRARY, RUN, output, run
+from harness import BUILD, LIBRARY, RUN, output, run
 
 
 def test_arguments_are_kept():
@@ -45,6 +45,35 @@ def test_existing_preload_stays_first_and_nesting_adds_nothing():
     assert text == f"libm.so.6:{LIBRARY}\n"
 
 
+@pytest.mark.parametrize(
+    ("before", "after"), [("", ""), ("detect_leaks=0", "detect_leaks=0:")], ids=["empty", "set"]
+)
+def test_existing_asan_options_stay(before, after):
+    text = output(RUN, "printenv", "ASAN_OPTIONS", env={"ASAN_OPTIONS": before})
+    assert text == f"{after}verify_asan_link_order=0\n"
+
+
+@pytest.mark.parametrize("launcher", [[RUN], [BUILD / "bin/devprint", "run"]], ids=len)
+@pytest.mark.parametrize(
+    ("path", "status", "text"),
+    [
+        ("none:good", 0, "good a b\n"),
+        ("none:", 0, ". a b\n"),
+        ("forbidden:show:good", 0, "good a b\n"),
+        ("forbidden", 126, ""),
+        ("none", 127, ""),
+    ],
+)
+def test_a_program_is_found_as_a_shell_finds_it(launcher, path, status, text, tmp_path):
+    for folder, mode in [(".", 0o755), ("good", 0o755), ("forbidden", 0o644)]:
+        (tmp_path / folder).mkdir(exist_ok=True)
+        script = tmp_path / folder / "show"
+        script.write_text(f'echo {folder} "$1"\n')  # with no interpreter line
+        script.chmod(mode)
+    result = run(*launcher, "show", "a b", env={"PATH": path}, cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (status, text)
+
+
 def test_options_become_variables():
     text = output(RUN, "--grouping=arrival", "printenv", "DEVPRINT_GROUPING")
     assert text == "arrival\n"
@@ -59,6 +88,8 @@ def test_options_become_variables():
         (["--graft"], 125, "--graft"),
         (["--graft", "maybe", "true"], 125, "'maybe' is not one of auto, always, never"),
         (["no-such-program"], 127, "cannot run 'no-such-program': No such file"),
+        ([""], 127, "cannot run '': No such file"),
+        (["x" * 9000], 126, "File name too long"),
         (["/etc/passwd"], 126, "cannot run '/etc/passwd': Permission denied"),
     ],
 )
