@@ -35,6 +35,7 @@ set_source_files_properties(sinks/python/bridge.cpp PROPERTIES
 target_include_directories(devprint_output PUBLIC .)
 target_link_libraries(devprint_output PUBLIC devprint_formatter Threads::Threads ${CMAKE_DL_LIBS})
 
+add_subdirectory(binary)
 add_subdirectory(sources/messages)
 add_subdirectory(support)
 

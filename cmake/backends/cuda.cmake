@@ -5,7 +5,6 @@ find_program(DEVPRINT_NVCC nvcc
   HINTS "${PROJECT_SOURCE_DIR}/.deps/cuda/nvidia/cu13" ENV CUDA_HOME
   PATHS /usr/local/cuda
   PATH_SUFFIXES bin)
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(MODULE_FORMATS QUIET IMPORTED_TARGET libelf libzstd liblz4)
 pkg_check_modules(XXHASH QUIET libxxhash)
 

@@ -36,7 +36,7 @@ endif()
 
 add_subdirectory(doctor)
 set(tools devprint_doctor)
-pkg_check_modules(CONTAINER_FORMATS QUIET IMPORTED_TARGET libelf libzstd zlib)
+pkg_check_modules(CONTAINER_FORMATS QUIET libelf libzstd zlib)
 if(CONTAINER_FORMATS_FOUND)
   target_compile_definitions(devprint_launch PUBLIC DEVPRINT_WITH_INSPECT)
   add_subdirectory(inspect)

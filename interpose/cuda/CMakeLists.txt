@@ -30,4 +30,4 @@ add_library(devprint_cuda STATIC
   session.cpp
   streams.cpp)
 target_include_directories(devprint_cuda SYSTEM PUBLIC "${DEVPRINT_CUDA_INCLUDE_DIR}" ${XXHASH_INCLUDE_DIRS})
-target_link_libraries(devprint_cuda PUBLIC devprint_tap devprint_support PkgConfig::MODULE_FORMATS)
+target_link_libraries(devprint_cuda PUBLIC devprint_binary devprint_tap devprint_support PkgConfig::MODULE_FORMATS)

@@ -8,8 +8,8 @@
 #include <fstream>
 #include <numeric>
 
+#include "binary/bytes.hpp"
 #include "core/statistics.hpp"
-#include "cuda/graft/bytes.hpp"
 #include "cuda/ptx_compiler.hpp"
 #include "cuda/session.hpp"
 #include "sinks/python/bridge.hpp"

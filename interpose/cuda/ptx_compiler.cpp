@@ -12,7 +12,7 @@
 #include <sstream>
 #include <vector>
 
-#include "cuda/graft/bytes.hpp"
+#include "binary/bytes.hpp"
 #include "support/file_cache.hpp"
 #include "support/process_local.hpp"
 #include "support/real_dlsym.hpp"

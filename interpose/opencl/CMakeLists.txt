@@ -5,7 +5,6 @@ add_library(devprint_opencl STATIC
   rewrite/preamble.cpp
   rewrite/source.cpp
   rewrite/spirv.cpp
-  rewrite/spirv_module.cpp
   api.cpp
   arrival_log.cpp
   binary_store.cpp
@@ -22,5 +21,5 @@ add_library(devprint_opencl STATIC
   runtime.cpp
   session.cpp
   tag.cpp)
-target_compile_definitions(devprint_opencl PUBLIC SPV_ENABLE_UTILITY_CODE)
-target_link_libraries(devprint_opencl PUBLIC devprint_tap devprint_support devprint_opencl_headers)
+target_link_libraries(devprint_opencl
+  PUBLIC devprint_binary devprint_tap devprint_support devprint_opencl_headers)

@@ -1,10 +1,10 @@
 #include "opencl/rewrite/spirv.hpp"
 
-#include "opencl/rewrite/spirv_module.hpp"
+#include "binary/spirv_module.hpp"
 #include "support/catch.hpp"
 
 using namespace devprint::opencl;
-using namespace devprint::opencl::spirv;
+using namespace devprint::spirv;
 
 namespace {
 

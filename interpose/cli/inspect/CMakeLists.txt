@@ -2,11 +2,9 @@ add_library(devprint_inspection STATIC
   amd_code.cpp
   call_graph.cpp
   containers.cpp
-  elf_reader.cpp
   msgpack.cpp
-  offload_bundle.cpp
   report.cpp)
-target_link_libraries(devprint_inspection PUBLIC devprint_output PkgConfig::CONTAINER_FORMATS)
+target_link_libraries(devprint_inspection PUBLIC devprint_binary devprint_output)
 if(DEVPRINT_WITH_CUDA)
   target_sources(devprint_inspection PRIVATE cuda_calls.cpp cuda_code.cpp)
   target_compile_definitions(devprint_inspection PUBLIC DEVPRINT_WITH_CUDA)

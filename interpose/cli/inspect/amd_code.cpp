@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "cli/inspect/elf_reader.hpp"
+#include "binary/elf_reader.hpp"
 #include "cli/inspect/msgpack.hpp"
 
 namespace devprint::inspect {

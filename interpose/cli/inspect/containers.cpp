@@ -2,10 +2,10 @@
 
 #include <ar.h>
 
+#include "binary/elf_reader.hpp"
+#include "binary/offload_bundle.hpp"
 #include "cli/inspect/amd_code.hpp"
 #include "cli/inspect/cuda_code.hpp"
-#include "cli/inspect/elf_reader.hpp"
-#include "cli/inspect/offload_bundle.hpp"
 #include "cuda/graft/ptx_lexer.hpp"
 
 namespace devprint::inspect {
@@ -46,7 +46,7 @@ class walker {
       read_elf(bytes);
     } else if (is_bundle(bytes)) {
       read_bundles(bytes);
-    } else if (bytes.starts_with(cuda::bytes_of(cuda::fatbin_magic))) {
+    } else if (bytes.starts_with(bytes_of(cuda::fatbin_magic))) {
       read_fatbins(bytes, role::modules);
     } else if (cuda::lexer(bytes).next() == ".version") {
       read_cuda_module(bytes.substr(0, bytes.find('\0')));

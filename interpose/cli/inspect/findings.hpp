@@ -7,15 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "cuda/graft/bytes.hpp"
+#include "binary/bytes.hpp"
 #include "options/options.hpp"
 
 namespace devprint::inspect {
-
-// Every reader throws `refusal` for bytes that it cannot make sense of.
-using cuda::read_at;
-using cuda::refusal;
-using cuda::slice;
 
 struct request {
   graft_mode graft = graft_mode::automatic;

@@ -5,7 +5,8 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
+
+#include "binary/elf_reader.hpp"
 
 namespace devprint::cuda {
 namespace {
@@ -58,9 +59,7 @@ elf_file::elf_file(std::string_view image) : image_(image) {
       identity.e_machine != EM_CUDA) {
     throw refusal("it is not a 64-bit cubin");
   }
-  elf_version(EV_CURRENT);
-  const std::unique_ptr<Elf, int (*)(Elf*)> elf(
-      elf_memory(const_cast<char*>(image.data()), image.size()), elf_end);
+  const elf_handle elf = open_elf(image);
   size_t count = 0;
   require(elf != nullptr && gelf_getehdr(elf.get(), &header_) != nullptr &&
           elf_getshdrnum(elf.get(), &count) == 0 &&

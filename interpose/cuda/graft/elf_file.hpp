@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "cuda/graft/bytes.hpp"
+#include "binary/bytes.hpp"
 
 namespace devprint::cuda {
 

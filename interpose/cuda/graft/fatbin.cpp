@@ -3,10 +3,11 @@
 
 #include <elf.h>
 #include <lz4.h>
-#include <zstd.h>
 
 #include <algorithm>
-#include <memory>
+#include <optional>
+
+#include "binary/zstd.hpp"
 
 namespace devprint::cuda {
 namespace {
@@ -41,30 +42,26 @@ constexpr uint64_t zstd_flag = 0x8000;
 constexpr uint64_t one_architecture_flag = 0x100000;  // as in sm_90a
 constexpr uint64_t one_family_flag = 0x200000;        // as in sm_100f
 
-// Both libraries report an error as a negative size.
-size_t decompress_zstd(std::string_view packed, std::string& code) {
-  const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
-                                                                   ZSTD_freeDCtx);
-  if (context == nullptr) throw std::bad_alloc();
-  ZSTD_inBuffer in{packed.data(), packed.size(), 0};
-  ZSTD_outBuffer out{code.data(), code.size(), 0};
-  const size_t status = ZSTD_decompressStream(context.get(), &out, &in);
-  return ZSTD_isError(status) != 0 ? status : out.pos;
+// These fill as much of `code` as they can, and return how much that is.
+std::optional<size_t> unpack_zstd(std::string_view packed, std::string& code) {
+  const auto done = decompress_zstd(packed, code);
+  return done ? std::optional(done->written) : std::nullopt;
 }
 
-size_t decompress_lz4(std::string_view packed, std::string& code) {
+std::optional<size_t> unpack_lz4(std::string_view packed, std::string& code) {
   const auto room = static_cast<int>(code.size());
-  return static_cast<size_t>(LZ4_decompress_safe_partial(
-      packed.data(), code.data(), static_cast<int>(packed.size()), room, room));
+  const int size = LZ4_decompress_safe_partial(packed.data(), code.data(),
+                                               static_cast<int>(packed.size()), room, room);
+  return size >= 0 ? std::optional(static_cast<size_t>(size)) : std::nullopt;
 }
 
 std::string decompress(const entry_header& header, std::string_view payload, size_t limit) {
   require_module_size(header.unpacked_size);
   std::string code(std::min(header.unpacked_size, limit), '\0');
-  const auto unpack = (header.flags & zstd_flag) != 0 ? decompress_zstd : decompress_lz4;
-  const size_t size = unpack(slice(payload, 0, header.compressed_size), code);
-  if (size > code.size()) throw refusal("it does not decompress");
-  code.resize(size);
+  const auto unpack = (header.flags & zstd_flag) != 0 ? unpack_zstd : unpack_lz4;
+  const auto size = unpack(slice(payload, 0, header.compressed_size), code);
+  if (!size) throw refusal("it does not decompress");
+  code.resize(*size);
   return code;
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cuda/graft/bytes.hpp"
+#include "binary/bytes.hpp"
 
 namespace devprint::cuda {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "opencl/rewrite/spirv_module.hpp"
+#include "binary/spirv_module.hpp"
 #include "opencl/tag.hpp"
 
 namespace devprint::opencl {
@@ -13,7 +13,7 @@ namespace {
 
 using namespace spirv;
 
-[[noreturn]] void reject_format() { throw unsupported("one of its formats is not a constant"); }
+[[noreturn]] void reject_format() { throw refusal("one of its formats is not a constant"); }
 
 // Makes the tagged counterpart of a pointer to a format, by copying the instructions that lead from
 // the string to the pointer. An optimiser merges calls, so these include OpSelect and OpPhi.
@@ -150,7 +150,7 @@ class position_reader {
             module_.find(spv::OpDecorate, 1, {spv::DecorationBuiltIn, which})) {
       const instruction& variable = module_.definition((*own)[0]);
       if (variable.op != spv::OpVariable || module_.definition(variable[0])[2] != vector_)
-        throw unsupported("its built-in " + name + " has an unusual type");
+        throw refusal("its built-in " + name + " has an unusual type");
       return variable[1];
     }
     const word pointer = module_.type(spv::OpTypePointer, {spv::StorageClassInput, vector_});
@@ -241,7 +241,7 @@ tagged_spirv tag_spirv(std::string_view bytes, std::string_view marker) {
     add_to_interfaces(target, variables);
     result.found.leaves_lines_open = !formats.all_end_lines();
     result.bytes = target.bytes();
-  } catch (const unsupported& error) {
+  } catch (const refusal& error) {
     result.found.obstacle = error.what();
   }
   return result;

@@ -1,19 +1,19 @@
-#include "opencl/rewrite/spirv_module.hpp"
+#include "binary/spirv_module.hpp"
 
 #include <algorithm>
 #include <cstring>
 
-namespace devprint::opencl::spirv {
+namespace devprint::spirv {
 namespace {
 
 constexpr size_t header_words = 5;
 
 void check(bool well_formed) {
-  if (!well_formed) throw unsupported("its SPIR-V is malformed");
+  if (!well_formed) throw refusal("its SPIR-V is malformed");
 }
 
 void append(words& out, spv::Op op, std::span<const word> operands) {
-  if (operands.size() >= spv::OpCodeMask) throw unsupported("one of its formats is too long");
+  if (operands.size() >= spv::OpCodeMask) throw refusal("one of its formats is too long");
   out.push_back(static_cast<word>(operands.size() + 1) << spv::WordCountShift | op);
   out.insert(out.end(), operands.begin(), operands.end());
 }
@@ -66,7 +66,7 @@ module::module(std::string_view bytes) :words_(bytes.size() / sizeof(word)) {
 
 const instruction& module::definition(word id) const {
   const auto found = definitions_.find(id);
-  if (found == definitions_.end()) throw unsupported("its SPIR-V has an unknown instruction");
+  if (found == definitions_.end()) throw refusal("its SPIR-V has an unknown instruction");
   return *found->second;
 }
 
@@ -139,4 +139,4 @@ std::string module::bytes() const {
   return {reinterpret_cast<const char*>(out.data()), out.size() * sizeof(word)};
 }
 
-}  // namespace devprint::opencl::spirv
+}  // namespace devprint::spirv

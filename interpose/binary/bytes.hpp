@@ -8,9 +8,9 @@
 #include <string>
 #include <string_view>
 
-namespace devprint::cuda {
+namespace devprint {
 
-// Why a module cannot be grafted. graft_module() turns it into a result.
+// Why a module cannot be read or rewritten, in words that complete "... because".
 class refusal : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -50,4 +50,4 @@ constexpr size_t round_up(size_t value, size_t alignment) {
   return (value + alignment - 1) / alignment * alignment;
 }
 
-}  // namespace devprint::cuda
+}  // namespace devprint

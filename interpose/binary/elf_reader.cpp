@@ -1,26 +1,19 @@
-#include "cli/inspect/elf_reader.hpp"
+#include "binary/elf_reader.hpp"
 
 #include <ar.h>
 #include <gelf.h>
 
-#include <memory>
+#include <algorithm>
 
-#include "cli/inspect/findings.hpp"
+#include "binary/bytes.hpp"
 
-namespace devprint::inspect {
+namespace devprint {
 namespace {
-
-using elf_handle = std::unique_ptr<Elf, int (*)(Elf*)>;
 
 template <class T>
 T* require(T* from_libelf) {
   if (from_libelf == nullptr) throw refusal(std::string("it is malformed: ") + elf_errmsg(-1));
   return from_libelf;
-}
-
-elf_handle open_bytes(std::string_view bytes) {
-  elf_version(EV_CURRENT);
-  return {require(elf_memory(const_cast<char*>(bytes.data()), bytes.size())), elf_end};
 }
 
 // Calls visit(elf, section, header) for each section.
@@ -30,7 +23,8 @@ void visit_sections(std::string_view file, Visit visit) {
   const Elf64_Ehdr header = elf_header(file);
   if (header.e_shoff == 0) throw refusal("it has no section headers");
   slice(file, header.e_shoff, std::max<size_t>(header.e_shnum, 1) * sizeof(Elf64_Shdr));
-  const elf_handle elf = open_bytes(file);
+  const elf_handle elf = open_elf(file);
+  require(elf.get());
   for (Elf_Scn* section = elf_nextscn(elf.get(), nullptr); section != nullptr;
        section = elf_nextscn(elf.get(), section)) {
     GElf_Shdr its_header{};
@@ -39,6 +33,11 @@ void visit_sections(std::string_view file, Visit visit) {
 }
 
 }  // namespace
+
+elf_handle open_elf(std::string_view bytes) {
+  elf_version(EV_CURRENT);
+  return {elf_memory(const_cast<char*>(bytes.data()), bytes.size()), elf_end};
+}
 
 Elf64_Ehdr elf_header(std::string_view file) {
   const auto header = read_at<Elf64_Ehdr>(file, 0);
@@ -78,7 +77,8 @@ std::string elf_note(std::string_view file, std::string_view owner, Elf64_Word t
 }
 
 std::vector<named_bytes> archive_members(std::string_view archive) {
-  const elf_handle whole = open_bytes(archive);
+  const elf_handle whole = open_elf(archive);
+  require(whole.get());
   std::vector<named_bytes> members;
   size_t end = SARMAG;
   for (Elf_Cmd command = ELF_C_READ_MMAP; end < archive.size();) {
@@ -89,10 +89,10 @@ std::vector<named_bytes> archive_members(std::string_view archive) {
         slice(archive, end + sizeof stored, std::strtoull(digits.c_str(), nullptr, 10));
     const elf_handle member(require(elf_begin(-1, command, whole.get())), elf_end);
     members.push_back({require(elf_getarhdr(member.get()))->ar_name, bytes});
-    end = cuda::round_up(end + sizeof stored + bytes.size(), 2);
+    end = round_up(end + sizeof stored + bytes.size(), 2);
     command = elf_next(member.get());
   }
   return members;
 }
 
-}  // namespace devprint::inspect
+}  // namespace devprint

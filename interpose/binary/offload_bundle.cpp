@@ -1,15 +1,16 @@
-#include "cli/inspect/offload_bundle.hpp"
+#include "binary/offload_bundle.hpp"
 
 #include <fmt/format.h>
 #include <zlib.h>
-#include <zstd.h>
 
+#include <algorithm>
 #include <memory>
 #include <span>
 
-#include "cli/inspect/findings.hpp"
+#include "binary/bytes.hpp"
+#include "binary/zstd.hpp"
 
-namespace devprint::inspect {
+namespace devprint {
 namespace {
 
 constexpr std::string_view compressed_magic = "CCOB";
@@ -43,10 +44,8 @@ size_t unpack_zlib(std::string_view packed, std::span<char> plain) {
 }
 
 size_t unpack_zstd(std::string_view packed, std::span<char> plain) {
-  const size_t taken = ZSTD_findFrameCompressedSize(packed.data(), packed.size());
-  if (ZSTD_isError(taken) != 0) return 0;
-  const size_t written = ZSTD_decompress(plain.data(), plain.size(), packed.data(), taken);
-  return written == plain.size() ? taken : 0;
+  const auto done = decompress_zstd(packed, plain);
+  return done && done->is_whole && done->written == plain.size() ? done->taken : 0;
 }
 
 // The header is the magic, a version, a method, the whole size (since version 2), the unpacked
@@ -81,4 +80,4 @@ size_t read_bundle(std::string_view bytes, const bundle_visitor& visit) {
   return (bytes.starts_with(compressed_magic) ? read_compressed : read_plain)(bytes, visit);
 }
 
-}  // namespace devprint::inspect
+}  // namespace devprint

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string_view>
 
-namespace devprint::inspect {
+namespace devprint {
 
 // Also the start of the name of an object file's section that holds one entry.
 constexpr std::string_view bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";
@@ -16,4 +16,4 @@ using bundle_visitor = std::function<void(std::string_view id, std::string_view 
 // Visits each entry of the bundle, plain or compressed, that `bytes` begin with. Returns its size.
 size_t read_bundle(std::string_view bytes, const bundle_visitor& visit);
 
-}  // namespace devprint::inspect
+}  // namespace devprint

@@ -1,31 +1,27 @@
-// A SPIR-V module that can be searched, and added to.
+// A SPIR-V module that can be searched, and added to. A malformed one gives a refusal.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <span>
 #include <spirv/unified1/spirv.hpp>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
-namespace devprint::opencl::spirv {
+#include "binary/bytes.hpp"
+
+namespace devprint::spirv {
 
 using word = uint32_t;
 using words = std::vector<word>;
-
-// The module is malformed, or uses something that the rewriter does not follow.
-struct unsupported : std::runtime_error {
-  using runtime_error::runtime_error;
-};
 
 struct instruction {
   spv::Op op;
   std::span<const word> operands;
 
-  // These throw `unsupported` past the end.
+  // These throw refusal past the end.
   word operator[](size_t index) const;
   [[nodiscard]] std::span<const word> from(size_t index) const;
 };
@@ -80,4 +76,4 @@ class module {
   std::map<std::pair<spv::Op, words>, word> declared_;
 };
 
-}  // namespace devprint::opencl::spirv
+}  // namespace devprint::spirv

@@ -3,11 +3,19 @@
 
 #include <elf.h>
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace devprint::inspect {
+struct Elf;
+
+namespace devprint {
+
+using elf_handle = std::unique_ptr<Elf, int (*)(Elf*)>;
+
+// libelf's view of an ELF file or an archive; null if it has none.
+elf_handle open_elf(std::string_view bytes);
 
 struct named_bytes {
   std::string name;
@@ -25,4 +33,4 @@ std::string elf_note(std::string_view file, std::string_view owner, Elf64_Word t
 
 std::vector<named_bytes> archive_members(std::string_view archive);
 
-}  // namespace devprint::inspect
+}  // namespace devprint
