@@ -33,6 +33,10 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(CLI11 2 REQUIRED)
+find_package(tsl-robin-map REQUIRED)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+# For inspect. Its CMake package changes name between releases, and asks for Boost.
+find_path(DEVPRINT_MSGPACK_INCLUDE_DIR msgpack.hpp)
 
 # A backend NAME has cmake/backends/name.cmake, which sets DEVPRINT_WITH_NAME and
 # DEVPRINT_NAME_STATUS; interpose/name, which builds devprint_name; and tests/name.

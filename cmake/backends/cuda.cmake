@@ -6,7 +6,6 @@ find_program(DEVPRINT_NVCC nvcc
   PATHS /usr/local/cuda
   PATH_SUFFIXES bin)
 pkg_check_modules(MODULE_FORMATS QUIET IMPORTED_TARGET libelf libzstd liblz4)
-pkg_check_modules(XXHASH QUIET libxxhash)
 
 set(nvcc_version 0)
 if(DEVPRINT_NVCC)
@@ -19,8 +18,8 @@ endif()
 set(DEVPRINT_WITH_CUDA OFF)
 if(nvcc_version VERSION_LESS 13)
   set(DEVPRINT_CUDA_STATUS "left out: it needs nvcc 13 or later (scripts/setup installs it)")
-elseif(NOT MODULE_FORMATS_FOUND OR NOT XXHASH_FOUND)
-  set(DEVPRINT_CUDA_STATUS "left out: it needs libelf, zstd, lz4 and xxHash (scripts/setup installs them)")
+elseif(NOT MODULE_FORMATS_FOUND)
+  set(DEVPRINT_CUDA_STATUS "left out: it needs libelf, zstd and lz4 (scripts/setup installs them)")
 else()
   set(DEVPRINT_WITH_CUDA ON)
   set(DEVPRINT_CUDA_STATUS "built with nvcc ${nvcc_version}")

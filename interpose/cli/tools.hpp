@@ -19,7 +19,7 @@ constexpr tool doctor_tool = {"doctor",
 constexpr tool inspect_tool = {
     "inspect", "List the kernels in a file that can print, and how devprint will treat them",
 #ifndef DEVPRINT_WITH_INSPECT
-    "inspect was left out of this build: it needs libelf, zlib and zstd"
+    "inspect was left out of this build: it needs libelf, zlib, zstd and msgpack-cxx"
 #endif
 };
 inline constexpr std::array tools = {doctor_tool, inspect_tool};

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <functional>
-
 #include "opencl/tag.hpp"
 #include "support/file_cache.hpp"
+#include "support/stable_hash.hpp"
 
 namespace devprint::opencl {
 namespace {
@@ -24,8 +23,7 @@ struct store {
   std::string marker = make_marker(files.folder().native() + std::string(tag_version));
 
   [[nodiscard]] std::string name_for(std::string_view untagged) const {
-    return fmt::format("{}-{:016x}-{}", marker.substr(1), std::hash<std::string_view>()(untagged),
-                       untagged.size());
+    return fmt::format("{}-{:016x}-{}", marker.substr(1), stable_hash(untagged), untagged.size());
   }
 };
 

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
+
+#include "support/stable_hash.hpp"
 
 namespace devprint::opencl {
 namespace {
@@ -46,7 +47,7 @@ tag_match::extent read_field(std::string_view text, size_t& at, char separator, 
 std::string make_marker(std::string_view seed) {
   constexpr std::string_view letters = "GHIJKLMNOPQRSTUVWXYZghijklmnopqrstuvwxyz";
   std::string marker(1, marker_lead);
-  for (size_t bits = std::hash<std::string_view>()(seed); marker.size() < 5; bits /= letters.size())
+  for (uint64_t bits = stable_hash(seed); marker.size() < 5; bits /= letters.size())
     marker += letters[bits % letters.size()];
   return marker;
 }

@@ -195,6 +195,23 @@ def test_a_bundle_of_version_1_in_zlib(bundle: Path) -> None:
     assert inspect(bundle)[HIP_TARGETS].printing == {DIRECT, NESTED}
 
 
+@pytest.mark.parametrize(
+    ("start", "message"),
+    [
+        (b"\xdd\xff\xff\xff\xff", "truncated"),
+        (b"\xdf\xff\xff\xff\xff", "truncated"),
+        (b"\xdb\xff\xff\xff\xff", "truncated"),
+        (b"\x91" * 40, "nested too deeply"),
+        (b"\xc1", "malformed"),
+    ],
+    ids=["huge array", "huge map", "huge string", "deep", "no such type"],
+)
+def test_damaged_metadata(start: bytes, message: str, bundle: Path) -> None:
+    before, owner, note = bundle.read_bytes().partition(b"AMDGPU\0\0")
+    bundle.write_bytes(before + owner + start + note[len(start) :])
+    assert message in error_for(bundle)
+
+
 def test_bitcode_is_not_passed_off_as_silent(tmp_path: Path) -> None:
     hipcc = configured("DEVPRINT_HIPCC") or pytest.skip("hipcc is not installed")
     compile_ = [hipcc, "--offload-arch=gfx90a", "-fgpu-rdc", "-c", SOURCE]

@@ -24,6 +24,9 @@ TEST_CASE("a tag that a full buffer has cut short is dropped, down to its first 
 
 TEST_CASE("a marker depends on its seed and on nothing else") {
   using devprint::opencl::make_marker;
-  CHECK(make_marker("a") == make_marker("a"));
+  // Stored binaries hold it, so it must not change. XXH3 of no bytes is 0x2d06800538d394c2.
+  CHECK(make_marker("") ==
+        "\x1e"
+        "YyRH");
   CHECK(make_marker("a") != make_marker("b"));
 }

@@ -4,10 +4,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "binary/elf_reader.hpp"
-#include "cli/inspect/msgpack.hpp"
+#include "cli/inspect/amd_metadata.hpp"
 
 namespace devprint::inspect {
 namespace {
@@ -37,12 +35,6 @@ std::string architecture_in(std::string_view name) {
   return start != std::string_view::npos ? std::string(name.substr(start + 1)) : "an unnamed GPU";
 }
 
-bool has_argument(const msgpack_value& kernel, std::string_view kind) {
-  return std::ranges::any_of(kernel[".args"].items, [&](const msgpack_value& argument) {
-    return argument[".value_kind"].text == kind;
-  });
-}
-
 }  // namespace
 
 void read_amd_code(std::string_view id, std::string_view code, findings& found) {
@@ -56,15 +48,12 @@ void read_amd_code(std::string_view id, std::string_view code, findings& found) 
   }
   const std::string note = elf_note(code, "AMDGPU", metadata_note);
   if (note.empty()) throw refusal("it has no metadata of code object version 3 or later");
-  const msgpack_value metadata = parse_msgpack(note);
-  const std::string_view named = metadata["amdhsa.target"].text;
-  target_findings& its = found.targets[{"AMD code", architecture_in(named.empty() ? id : named)}];
-  const bool has_formats = !metadata["amdhsa.printf"].items.empty();
+  const amd_metadata metadata = parse_amd_metadata(note);
+  const std::string_view named = metadata.target.empty() ? id : metadata.target;
+  target_findings& its = found.targets[{"AMD code", architecture_in(named)}];
 
-  for (const msgpack_value& kernel : metadata["amdhsa.kernels"].items) {
-    const std::string name(kernel[".name"].text);
-    const bool hostcalls = has_argument(kernel, "hidden_hostcall_buffer");
-    const bool buffers = has_formats && has_argument(kernel, "hidden_printf_buffer");
+  for (const auto& [name, hostcalls, has_printf_buffer] : metadata.kernels) {
+    const bool buffers = metadata.has_formats && has_printf_buffer;
     if (!hostcalls && !buffers) {
       its.silent.insert(name);
       continue;

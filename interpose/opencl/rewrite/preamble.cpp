@@ -6,6 +6,7 @@
 #include "opencl/call_log.hpp"
 #include "opencl/gpu_tag.hpp"
 #include "opencl/tag.hpp"
+#include "support/stable_hash.hpp"
 
 namespace devprint::opencl {
 namespace {
@@ -107,7 +108,7 @@ std::string definition(std::string_view source, std::string_view marker, dialect
       nvidia_definition,
       fmt::arg("conversions", fmt::format("{}", fmt::join(gpu_tag::conversions, ""))),
       fmt::arg("serial_bits", gpu_tag::serial_bits),
-      fmt::arg("module", 1 + std::hash<std::string_view>()(source) % modules));
+      fmt::arg("module", 1 + stable_hash(source) % modules));
 }
 
 }  // namespace
