@@ -35,6 +35,8 @@ extern "C" __global__ void f(int* value) { *value = twice(*value); }
 #ifndef __HIP__
 __device__ void (*actions[])(int) = {inner, nullptr};
 __global__ void by_pointer(int value) { actions[value](value); }
+
+__global__ void leaf(int* value) { *value = 1; }
 #endif
 #endif
 

@@ -17,7 +17,8 @@ SOURCE = Path(__file__).parent / "sample.cu"
 DIRECT = "void demo::direct<float>(float)"
 NESTED = "demo::nested(int)"
 BY_POINTER = "demo::by_pointer(int)"
-OUTER_INNER = ", through demo::outer(int) > demo::inner(int)"
+LEAF = "demo::leaf(int*)"
+ACROSS = "demo::across(int)"
 GRAFTED = "printf is grafted"
 HIP_TARGETS = "AMD code for gfx90a:xnack-, gfx1030"
 
@@ -38,7 +39,11 @@ class Group:
     def __init__(self, lines: list[str]) -> None:
         printing, _, silent = "\n".join(lines).partition("  Cannot print:\n")
         self.says = " ".join(printing.split())
-        self.printing = {line[4:] for line in printing.split("\n") if line.startswith("    ")}
+        known, _, possible = printing.partition("  May print")
+        self.printing, self.possible = (
+            {line[4:] for line in part.split("\n") if line.startswith("    ")}
+            for part in (known, possible)
+        )
         self.silent = {line[4:] for line in silent.splitlines()}
 
 
@@ -54,24 +59,29 @@ def error_for(path: Path) -> str:
     return result.stderr
 
 
-@pytest.mark.parametrize(
-    ("name", "heading"),
-    [("sample.ptx", "PTX for sm_75"), ("debug.cubin", "CUDA machine code for sm_90")],
-)
-def test_calls_are_followed(name: str, heading: str) -> None:
-    found = inspect("--all", sample(name))[heading]
-    pointer = ", through (a function pointer) > demo::inner(int), if the pointer leads there"
-    assert found.printing == {DIRECT, NESTED + OUTER_INNER, BY_POINTER + pointer}
-    assert found.silent == {"f"}
+@pytest.mark.parametrize("name", ["sample.cubin", "debug.cubin"])
+def test_linked_machine_code_shows_all_that_a_kernel_reaches(name: str) -> None:
+    found = inspect("--all", sample(name))["CUDA machine code for sm_90"]
+    assert found.printing == {DIRECT, NESTED, BY_POINTER}
+    assert (found.possible, found.silent) == (set(), {"f", LEAF})
     assert GRAFTED in found.says
 
 
-def test_a_cubin_without_a_call_graph(tmp_path: Path) -> None:
-    old = tmp_path / "old.cubin"
-    old.write_bytes(sample("sample.cubin").read_bytes().replace(b".nv.callg", b".nv.other"))
-    for cubin in (sample("sample.cubin"), old):
-        found = inspect(cubin)["CUDA machine code for sm_90"]
-        assert (found.printing, found.silent) == ({DIRECT, NESTED, BY_POINTER}, set())
+def test_in_ptx_a_kernel_that_calls_a_function_may_print() -> None:
+    found = inspect("--all", sample("sample.ptx"))["PTX for sm_75"]
+    assert found.printing == {DIRECT}
+    assert (found.possible, found.silent) == ({NESTED, BY_POINTER, "f"}, {LEAF})
+    assert GRAFTED in found.says
+    summary = "1 module; 1 kernel can print, and 3 more may\n"
+    assert summary in output(DEVPRINT, "inspect", sample("sample.ptx"))
+
+
+def test_ptx_without_printf_is_silent_unless_it_needs_linking(tmp_path: Path) -> None:
+    ptx = sample("sample.ptx").read_text()
+    (tmp_path / "whole.ptx").write_text(ptx.replace("vprintf", "malloc"))
+    assert inspect(tmp_path / "whole.ptx")["PTX for sm_75"].says == "No kernel can print."
+    (tmp_path / "part.ptx").write_text(ptx.replace("vprintf", "elsewhere"))
+    assert DIRECT in inspect(tmp_path / "part.ptx")["PTX for sm_75"].possible
 
 
 def test_each_architecture_gets_the_grafts_decision() -> None:
@@ -88,6 +98,13 @@ def test_each_architecture_gets_the_grafts_decision() -> None:
     assert all("because --graft is never" in group.says for group in never.values())
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_any_version_of_the_device_headers_is_noticed(version: int, tmp_path: Path) -> None:
+    declaration = f".global .b8 _ZN8devprint6detail19devprint_headers_v{version}ILi0EEE[8];\n"
+    (tmp_path / "file").write_text(sample("sample.ptx").read_text() + declaration)
+    assert "It uses devprint's device headers" in inspect(tmp_path / "file")["PTX for sm_75"].says
+
+
 def test_the_device_headers_are_noticed() -> None:
     found = inspect(sample("headers.fatbin"))
     for heading in ("CUDA machine code for sm_80", "PTX for sm_80"):
@@ -96,16 +113,22 @@ def test_the_device_headers_are_noticed() -> None:
     assert "headers" not in output(DEVPRINT, "inspect", sample("mixed.o")).partition("\n")[2]
 
 
-def test_calls_between_units(tmp_path: Path) -> None:
-    for group in inspect(sample("caller.o")).values():
-        assert "through demo::outer(int), if that does; it is in another file" in group.says
+@pytest.mark.parametrize("name", ["caller.o", "caller.fatbin"])
+def test_a_kernel_that_calls_into_another_unit_may_print(name: str) -> None:
+    found = inspect(sample(name))
+    assert list(found) == ["CUDA machine code for sm_90", "PTX for sm_90"]
+    for group in found.values():
+        assert (group.printing, group.possible) == (set(), {ACROSS})
+        assert "not linked yet" in group.says
+
+
+def test_an_archive_of_units(tmp_path: Path) -> None:
     (tmp_path / "odd.txt").write_text("odd")
     members = [sample("caller.o"), tmp_path / "odd.txt", sample("callee.o")]
     output("ar", "rcs", tmp_path / "both.a", *members)
-    found = inspect(tmp_path / "both.a")
-    for heading in ("CUDA machine code for sm_90", "PTX for sm_90"):
-        assert "demo::across(int)" + OUTER_INNER in found[heading].printing
-    assert "not linked yet" in found["CUDA machine code for sm_90"].says
+    found = inspect(tmp_path / "both.a")["CUDA machine code for sm_90"]
+    assert found.printing == {DIRECT}
+    assert {ACROSS, NESTED, BY_POINTER} < found.possible
 
 
 def test_a_library_with_code_for_both_vendors(tmp_path: Path) -> None:
@@ -127,7 +150,7 @@ def test_executables(name: str) -> None:
     found = inspect(GPU / f"kernels_{name}")
     group = found["PTX for sm_75" if "ptx" in name else "CUDA machine code for sm_90"]
     assert GRAFTED in group.says
-    assert {"pieces()", "big_frame(unsigned long)"} < {n.split(", ")[0] for n in group.printing}
+    assert {"pieces()", "big_frame(unsigned long)"} < group.printing | group.possible
 
 
 def test_a_big_library_that_never_prints() -> None:

@@ -1,7 +1,6 @@
 add_library(devprint_inspection STATIC
   amd_code.cpp
   amd_metadata.cpp
-  call_graph.cpp
   containers.cpp
   report.cpp)
 target_link_libraries(devprint_inspection PUBLIC devprint_binary devprint_output)

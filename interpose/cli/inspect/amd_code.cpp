@@ -59,7 +59,7 @@ void read_amd_code(std::string_view id, std::string_view code, findings& found) 
       continue;
     }
     const char* const if_buffered = hostcalls ? both_modes : buffered_mode;
-    its.printing[{buffers ? if_buffered : hostcall_mode, tapped}].try_emplace(name);
+    its.printing[{buffers ? if_buffered : hostcall_mode, tapped}].known.insert(name);
   }
 }
 

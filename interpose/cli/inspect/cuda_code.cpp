@@ -25,6 +25,13 @@ std::string name_of(const cuda::fatbin_entry& entry) {
   return name_of(own) + (family_only ? "f" : "");
 }
 
+// Whether it was compiled with -rdc, without unpacking all of it.
+bool is_unit(const cuda::fatbin_entry& entry) {
+  return entry.kind == code_kind::cubin
+             ? read_at<Elf64_Ehdr>(entry.unpack_start(sizeof(Elf64_Ehdr)), 0).e_type != ET_EXEC
+             : entry.compiler_options().find("--compile-only") != std::string_view::npos;
+}
+
 }  // namespace
 
 void cuda_reader::read_fatbins(std::string_view bytes, role use) {
@@ -47,36 +54,38 @@ void cuda_reader::read_entry(const cuda::fatbin_entry& entry, role use) {
     return;
   }
   found_.targets.try_emplace(target_of(is_cubin, name_of(entry)));
-  const bool is_unit = use != role::modules;
-  const bool needs_outline = is_unit || wanted_.lists_silent;
+  if (use == role::modules && is_unit(entry)) use = role::units;
+  const bool needs_outline = use != role::modules || wanted_.lists_silent;
   if (!needs_outline && !cuda::may_print(entry)) return;
   const std::string code = entry.unpack();
-  if (needs_outline || is_cubin || cuda::ptx_prints(code)) read_code(code, name_of(entry), is_unit);
+  if (needs_outline || is_cubin || cuda::ptx_prints(code)) read_code(code, name_of(entry), use);
 }
 
 void cuda_reader::read_module(std::string_view code) {
-  read_code(code, {}, false);
+  read_code(code, {}, role::modules);
   ++found_.modules;
 }
 
-void cuda_reader::read_code(std::string_view code, const std::string& architecture, bool is_unit) {
+void cuda_reader::read_code(std::string_view code, const std::string& architecture, role use) {
   const bool is_cubin = code.starts_with(ELFMAG);
   program part;
   if (is_cubin) {
     const cuda::elf_file cubin(code);
     part.code = outline_cubin(cubin);
     part.code.architecture = name_of(cuda::cubin_architecture(cubin));
-    is_unit = cubin.header().e_type != ET_EXEC;
   } else {
     part.code = outline_ptx(code);
   }
-  part.printf_treatment = is_cubin && is_unit ? "" : ask_graft(code, is_cubin);
+  if (use == role::units) part.code.needs_linking = true;
+  part.printf_treatment = is_cubin && part.code.needs_linking ? "" : ask_graft(code, is_cubin);
   const target where =
       target_of(is_cubin, architecture.empty() ? part.code.architecture : architecture);
-  if (!is_unit) return record(where, part);
+  if (use != role::fallback_units) return record(where, part);
 
-  program& whole = units_[where];
-  whole.code.calls.merge(part.code.calls);
+  program& whole = fallbacks_[where];
+  whole.code.printing.merge(part.code.printing);
+  whole.code.calling.merge(part.code.calling);
+  whole.code.silent.merge(part.code.silent);
   whole.code.uses_headers = whole.code.uses_headers || part.code.uses_headers;
   if (whole.printf_treatment.empty()) whole.printf_treatment = part.printf_treatment;
 }
@@ -105,26 +114,29 @@ std::string cuda_reader::ask_graft(std::string_view code, bool is_cubin) const {
 
 void cuda_reader::record(const target& where, const program& whole) {
   target_findings& found = found_.targets[where];
-  const kernel_routes routes = whole.code.calls.routes_to("vprintf");
-  for (const std::string& kernel : whole.code.calls.kernels()) {
-    if (!routes.contains(kernel)) found.silent.insert(kernel);
-  }
-  if (routes.empty() && whole.printf_treatment.empty()) return;
+  const cuda_outline& code = whole.code;
+  found.silent.insert(code.silent.begin(), code.silent.end());
+  const bool may_print = !whole.printf_treatment.empty() || !code.printing.empty() ||
+                         (code.needs_linking && !code.calling.empty());
+  if (!may_print) return found.silent.insert(code.calling.begin(), code.calling.end());
 
-  treatment sentences = {whole.printf_treatment.empty()
-                             ? "It is not linked yet: inspect the program to see if it is grafted."
-                             : whole.printf_treatment};
-  if (whole.code.uses_headers) {
+  treatment sentences = {
+      whole.printf_treatment.empty()
+          ? "It is not linked yet: inspect the program to see what prints, and if it is grafted."
+          : whole.printf_treatment};
+  if (code.uses_headers) {
     sentences.insert(
         sentences.begin(),
         "It uses devprint's device headers, whose calls are prompt, whole and "
         "lossless on every architecture, with no graft. What follows is for plain printf calls.");
   }
-  found.printing[sentences].insert(routes.begin(), routes.end());
+  printing_kernels& kernels = found.printing[sentences];
+  kernels.known.insert(code.printing.begin(), code.printing.end());
+  kernels.possible.insert(code.calling.begin(), code.calling.end());
 }
 
 void cuda_reader::finish() {
-  for (const auto& [where, whole] : units_) record(where, whole);
+  for (const auto& [where, whole] : fallbacks_) record(where, whole);
 }
 
 }  // namespace devprint::inspect

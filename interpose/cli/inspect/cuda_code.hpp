@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/inspect/cuda_calls.hpp"
+#include "cli/inspect/findings.hpp"
 #include "cuda/graft/fatbin.hpp"
 
 namespace devprint::inspect {
@@ -20,7 +21,7 @@ class cuda_reader {
   void read_fatbins(std::string_view bytes, role use);
   // A cubin or PTX by itself.
   void read_module(std::string_view code);
-  // Follows calls between the units.
+  // Records the fallback units, which make one program.
   void finish();
 
  private:
@@ -30,13 +31,13 @@ class cuda_reader {
   };
 
   void read_entry(const cuda::fatbin_entry& entry, role use);
-  void read_code(std::string_view code, const std::string& architecture, bool is_unit);
+  void read_code(std::string_view code, const std::string& architecture, role use);
   [[nodiscard]] std::string ask_graft(std::string_view code, bool is_cubin) const;
   void record(const target& where, const program& whole);
 
   const request& wanted_;
   findings& found_;
-  std::map<target, program> units_;
+  std::map<target, program> fallbacks_;
 };
 
 }  // namespace devprint::inspect

@@ -29,19 +29,16 @@ struct target {
   }
 };
 
-// How a kernel comes to print.
-struct route {
-  std::vector<std::string> through;  // the device functions on the way
-  std::string doubt;                 // why it only may print, if so
+using treatment = std::vector<std::string>;  // sentences
 
-  bool operator==(const route&) const = default;
+// By mangled name.
+struct printing_kernels {
+  std::set<std::string> known;
+  std::set<std::string> possible;  // they may call a function that prints
 };
 
-using kernel_routes = std::map<std::string, route>;  // by mangled name
-using treatment = std::vector<std::string>;          // sentences
-
 struct target_findings {
-  std::map<treatment, kernel_routes> printing;
+  std::map<treatment, printing_kernels> printing;
   std::set<std::string> silent;
 };
 

@@ -23,44 +23,42 @@ std::string demangle(const std::string& name) {
   return printable(plain != nullptr ? plain.get() : name);
 }
 
-std::string describe_kernel(const std::string& name, const route& way) {
-  std::string line = demangle(name);
-  const char* joint = ", through ";
-  for (const std::string& step : way.through) line += std::exchange(joint, " > ") + demangle(step);
-  return way.doubt.empty() ? line : line + ", " + way.doubt;
-}
-
-std::string list(std::vector<std::string> lines) {
+// Empty if there are no kernels.
+std::string list(std::string_view heading, const std::set<std::string>& kernels) {
+  if (kernels.empty()) return {};
+  std::vector<std::string> lines(kernels.size());
+  std::ranges::transform(kernels, lines.begin(), demangle);
   std::ranges::sort(lines);
-  return fmt::format("    {}\n", fmt::join(lines, "\n    "));
+  return fmt::format("  {}:\n    {}\n", heading, fmt::join(lines, "\n    "));
 }
 
 std::string describe_target(const target_findings& found, const request& wanted) {
   std::string text = found.printing.empty() ? "  No kernel can print.\n" : "";
   for (const auto& [sentences, kernels] : found.printing) {
     for (const std::string& each : sentences) text += cli::paragraph("  ", printable(each));
-    std::vector<std::string> lines;
-    for (const auto& [name, way] : kernels) lines.push_back(describe_kernel(name, way));
-    text += lines.empty() ? "  No kernel was found to call it.\n" : "  Can print:\n" + list(lines);
+    const std::string lists = list("Can print", kernels.known) +
+                              list("May print, if a function that it calls does", kernels.possible);
+    text += lists.empty() ? "  No kernel was found to call it.\n" : lists;
   }
-  if (wanted.lists_silent && !found.silent.empty()) {
-    std::vector<std::string> lines(found.silent.size());
-    std::ranges::transform(found.silent, lines.begin(), demangle);
-    text += "  Cannot print:\n" + list(lines);
-  }
+  if (wanted.lists_silent) text += list("Cannot print", found.silent);
   return text;
 }
 
 std::string summarize(const findings& found) {
   if (found.modules == 0) return found.unexamined.empty() ? "no device code" : "no kernel examined";
-  std::set<std::string_view> names;
+  std::set<std::string_view> known;
+  std::set<std::string_view> all;
   for (const auto& [where, its] : found.targets) {
     for (const auto& [sentences, kernels] : its.printing) {
-      for (const auto& [name, way] : kernels) names.insert(name);
+      known.insert(kernels.known.begin(), kernels.known.end());
+      all.insert(kernels.possible.begin(), kernels.possible.end());
     }
   }
-  return fmt::format("{}; {} can print", counted(found.modules, "module"),
-                     counted(names.size(), "kernel"));
+  all.insert(known.begin(), known.end());
+  const size_t others = all.size() - known.size();
+  return fmt::format("{}; {} can print{}", counted(found.modules, "module"),
+                     counted(known.size(), "kernel"),
+                     others != 0 ? fmt::format(", and {} more may", others) : "");
 }
 
 }  // namespace
