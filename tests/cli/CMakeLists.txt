@@ -34,6 +34,7 @@ if(DEVPRINT_WITH_CUDA)
   cuda_sample(mixed.o -c ${mixed} -Xfatbin=-compress-all -compress-mode=speed)
   cuda_sample(caller.o -dc -arch=sm_90 -DCALLER)
   cuda_sample(caller.fatbin -fatbin -rdc=true -arch=sm_90 -DCALLER)
+  cuda_sample(callee.cubin -cubin -rdc=true ${sm_90})
   cuda_sample(callee.o -dc -arch=sm_90)
 endif()
 

@@ -37,14 +37,15 @@ class Group:
     """What the report says under one heading."""
 
     def __init__(self, lines: list[str]) -> None:
-        printing, _, silent = "\n".join(lines).partition("  Cannot print:\n")
-        self.says = " ".join(printing.split())
-        known, _, possible = printing.partition("  May print")
-        self.printing, self.possible = (
-            {line[4:] for line in part.split("\n") if line.startswith("    ")}
-            for part in (known, possible)
-        )
-        self.silent = {line[4:] for line in silent.splitlines()}
+        self.says = " ".join("\n".join(lines).partition("  Cannot print:\n")[0].split())
+        lists: dict[str, set[str]] = {"Can": set(), "May": set(), "Cannot": set()}
+        heading = ""
+        for line in lines:
+            if line.startswith("    "):
+                lists[heading].add(line[4:])
+            else:
+                heading = line.split()[0]
+        self.printing, self.possible, self.silent = lists.values()
 
 
 def inspect(*words: object, **env: object) -> dict[str, Group]:
@@ -122,13 +123,22 @@ def test_a_kernel_that_calls_into_another_unit_may_print(name: str) -> None:
         assert "not linked yet" in group.says
 
 
+def test_every_kernel_may_print_in_a_unit_that_lists_no_calls(tmp_path: Path) -> None:
+    old = tmp_path / "old.cubin"
+    old.write_bytes(sample("callee.cubin").read_bytes().replace(b".nv.callg", b".nv.other"))
+    found = inspect("--all", old)["CUDA machine code for sm_90"]
+    assert (found.printing, found.possible) == ({DIRECT}, {NESTED, BY_POINTER, "f", LEAF})
+
+
 def test_an_archive_of_units(tmp_path: Path) -> None:
     (tmp_path / "odd.txt").write_text("odd")
     members = [sample("caller.o"), tmp_path / "odd.txt", sample("callee.o")]
     output("ar", "rcs", tmp_path / "both.a", *members)
-    found = inspect(tmp_path / "both.a")["CUDA machine code for sm_90"]
-    assert found.printing == {DIRECT}
-    assert {ACROSS, NESTED, BY_POINTER} < found.possible
+    found = inspect("--all", tmp_path / "both.a")
+    for heading in ("CUDA machine code for sm_90", "PTX for sm_90"):
+        assert found[heading].printing == {DIRECT}
+        assert found[heading].possible == {ACROSS, NESTED, BY_POINTER, "f"}
+        assert found[heading].silent == {LEAF}
 
 
 def test_a_library_with_code_for_both_vendors(tmp_path: Path) -> None:
@@ -153,8 +163,10 @@ def test_executables(name: str) -> None:
     assert {"pieces()", "big_frame(unsigned long)"} < group.printing | group.possible
 
 
-def test_a_big_library_that_never_prints() -> None:
-    library = Path("/usr/local/cuda/lib64/libcublas.so.13")
+# The second has machine code that is not linked.
+@pytest.mark.parametrize("name", ["libcublas.so.13", "libcublasLt.so.13"])
+def test_a_big_library_that_never_prints(name: str) -> None:
+    library = Path("/usr/local/cuda/lib64") / name
     if not library.exists():
         pytest.skip("cuBLAS is not installed")
     assert {group.says for group in inspect(library).values()} == {"No kernel can print."}

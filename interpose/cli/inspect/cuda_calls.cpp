@@ -30,6 +30,18 @@ std::set<std::string_view> functions_that_list_printf(const cuda::elf_file& cubi
   return functions;
 }
 
+// The symbols that may make a call. .nv.callgraph is pairs of words, and each call, direct or not,
+// has a pair that begins with its caller. Without that section, nothing is known.
+std::optional<std::set<size_t>> possible_callers(const cuda::elf_file& cubin) {
+  const auto section = cubin.find_section(".nv.callgraph");
+  if (!section) return std::nullopt;
+  const std::string_view pairs = cubin.contents(*section);
+  std::set<size_t> symbols;
+  for (size_t offset = 0; offset < pairs.size(); offset += 2 * sizeof(uint32_t))
+    symbols.insert(read_at<uint32_t>(pairs, offset));
+  return symbols;
+}
+
 bool driver_supplies(std::string_view function) {
   return function == "vprintf" || function == "malloc" || function == "free" ||
          function == "__assertfail";
@@ -110,15 +122,22 @@ cuda_outline outline_cubin(const cuda::elf_file& cubin) {
   const std::set<std::string_view> printing = functions_that_list_printf(cubin);
   cuda_outline result;
   result.needs_linking = cubin.header().e_type != ET_EXEC;
-  std::set<std::string>& others = result.needs_linking ? result.calling : result.silent;
+  const auto callers = possible_callers(cubin);
   for (size_t index = 1; index < cubin.symbol_count(); ++index) {
     const Elf64_Sym symbol = cubin.symbol(index);
     const std::string_view name = cubin.symbol_name(index);
-    if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-        (symbol.st_other & kernel_flag) != 0) {
-      (printing.contains(name) ? result.printing : others).emplace(name);
-    }
     if (is_headers_global(name)) result.uses_headers = true;
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF ||
+        (symbol.st_other & kernel_flag) == 0) {
+      continue;
+    }
+    if (printing.contains(name)) {
+      result.printing.emplace(name);
+    } else if (result.needs_linking && (!callers || callers->contains(index))) {
+      result.calling.emplace(name);
+    } else {
+      result.silent.emplace(name);
+    }
   }
   return result;
 }
