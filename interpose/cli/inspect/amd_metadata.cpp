@@ -17,7 +17,7 @@ msgpack::object_handle unpack(std::string_view note) {
   constexpr size_t depth = 16;
   const msgpack::unpack_limit limits(size, size / 2, size, size, size, depth);
   try {
-    return msgpack::unpack(note.data(), size, nullptr, nullptr, limits);
+    return msgpack::unpack(note.data(), note.size(), nullptr, nullptr, limits);
   } catch (const msgpack::depth_size_overflow&) {
     throw refusal("its metadata is nested too deeply");
   } catch (const msgpack::parse_error&) {
