@@ -32,6 +32,8 @@ endif()
 find_package(Threads REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(CLI11 2 REQUIRED)
+include(cmake/fmt.cmake)
+include(cmake/precompiled.cmake)
 
 # A backend NAME has cmake/backends/name.cmake, which sets DEVPRINT_WITH_NAME and
 # DEVPRINT_NAME_STATUS; interpose/name, which builds devprint_name; and tests/name.
@@ -59,9 +61,6 @@ if(DEVPRINT_SANITIZE)
   get_target_property(core_options devprint_core LINK_OPTIONS)
   list(REMOVE_ITEM core_options -static-libstdc++)
   set_target_properties(devprint_core PROPERTIES LINK_OPTIONS "${core_options}")
-  # Instrumenting fmt in every file that uses it would take much of the build's time.
-  set_target_properties(fmt::fmt-header-only PROPERTIES
-    INTERFACE_COMPILE_DEFINITIONS "" INTERFACE_LINK_LIBRARIES fmt::fmt)
 endif()
 
 if(BUILD_TESTING)

@@ -11,11 +11,20 @@ else()
   target_link_libraries(catch_main INTERFACE Catch2::Catch2WithMain)
 endif()
 
+# Optimizing the tests would take longer than it saves when they run.
+set(unit_test_options -O0 -DDEVPRINT_PRECOMPILE_CATCH)
+add_library(unit_test INTERFACE)
+target_link_libraries(unit_test INTERFACE catch_main)
+target_compile_options(unit_test INTERFACE ${unit_test_options})
+devprint_precompile(test unit_test -fPIE ${unit_test_options})
+if(TARGET precompiled_test_object)
+  target_link_libraries(precompiled_test_object PRIVATE Catch2::Catch2)
+endif()
+
 # devprint_unit_tests(NAME LIBRARY SOURCE...)
 function(devprint_unit_tests name library)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE ${library} catch_main)
-  target_compile_options(${name} PRIVATE -O1)
+  target_link_libraries(${name} PRIVATE ${library} unit_test)
   catch_discover_tests(${name} PROPERTIES TIMEOUT 120)
 endfunction()
 
