@@ -43,6 +43,8 @@ add_subdirectory(cli)
 
 add_subdirectory(library)
 
+include(gpu_programs.cmake)
+
 # One CTest test for each pytest file. conftest.py exits with 77 if all its tests skip.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
 foreach(script IN LISTS scripts)

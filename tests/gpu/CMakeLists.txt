@@ -4,9 +4,16 @@ set(out "${PROJECT_BINARY_DIR}/gpu")
 file(MAKE_DIRECTORY "${out}")
 set(native -gencode arch=compute_${DEVPRINT_TEST_ARCH},code=sm_${DEVPRINT_TEST_ARCH})
 
+# A file that tests also read or run without a GPU.
 macro(gpu_file name source)
   devprint_nvcc("${out}/${name}" ${source} ${ARGN})
   list(APPEND files "${out}/${name}")
+endmacro()
+
+# A file that is of use only with a GPU, and is built only for the target gpu_programs.
+macro(gpu_only_file name source)
+  devprint_nvcc("${out}/${name}" ${source} ${ARGN})
+  list(APPEND gpu_only "${out}/${name}")
 endmacro()
 
 # The programs misuse printf, and recurse, on purpose.
@@ -16,14 +23,14 @@ set(second "${CMAKE_CURRENT_SOURCE_DIR}/programs/second_unit.cu")
 gpu_file(kernels_ptx programs/kernels.cu ${program})
 gpu_file(kernels_cubin programs/kernels.cu ${program} ${native})
 gpu_file(kernels_ptx_debug programs/kernels.cu ${program} -G -compress-mode=speed)
-gpu_file(kernels_cubin_debug programs/kernels.cu ${program} -G ${native})
+gpu_only_file(kernels_cubin_debug programs/kernels.cu ${program} -G ${native})
 gpu_file(kernels_ptx_rdc programs/kernels.cu ${program} -rdc=true "${second}")
 gpu_file(kernels_cubin_rdc programs/kernels.cu ${program} -rdc=true ${native} "${second}")
-gpu_file(waits programs/waits.cu ${program} ${native})
-gpu_file(waits_shared_per_thread programs/waits.cu ${program} ${native} --default-stream per-thread
+gpu_only_file(waits programs/waits.cu ${program} ${native})
+gpu_only_file(waits_shared_per_thread programs/waits.cu ${program} ${native} --default-stream per-thread
   -cudart none -l:libcudart.so.13 -Xlinker -rpath=${DEVPRINT_CUDA_ROOT}/lib64:${DEVPRINT_CUDA_ROOT}/lib)
-gpu_file(bench ../bench/bench.cu ${program} ${native})
-gpu_file(bench_ptx ../bench/bench.cu ${program})
+gpu_only_file(bench ../bench/bench.cu ${program} ${native})
+gpu_only_file(bench_ptx ../bench/bench.cu ${program})
 
 set(both -gencode arch=compute_90,code=sm_90 -gencode arch=compute_75,code=compute_75)
 gpu_file(module.ptx programs/module.cu -ptx)
@@ -46,6 +53,7 @@ gpu_file(options.fatbin programs/module.cu -fatbin -gencode arch=compute_75,code
 include(harmless.cmake)
 include(dying.cmake)
 add_custom_target(gpu_files ALL DEPENDS ${files})
+add_custom_target(gpu_only_files DEPENDS ${gpu_only})
 
 # Linked against the stand-in driver; a real libcuda.so.1 takes its place on a GPU machine.
 add_executable(driver_api programs/driver_api.cpp)
