@@ -1,15 +1,17 @@
-"""Installing with pip. Each route builds the whole library, which takes a minute or two."""
+"""Installing with pip. Each route builds afresh, but for the objects that reuse_objects.py has."""
 
 import os
 import sys
 
 import pytest
-from harness import SOURCE, output, run
+from harness import BUILD, SOURCE, output, run
 
 pytest.importorskip("scikit_build_core")
 
 PIP = [sys.executable, "-m", "pip", "-q"]
+REUSE = [sys.executable, "-S", SOURCE / "tests/support/reuse_objects.py", BUILD]
 BUILDING = {
+    "CMAKE_CXX_COMPILER_LAUNCHER": ";".join(map(str, REUSE)),
     "PYTHONPATH": SOURCE / ".deps/jupyter",
     "CMAKE_BUILD_PARALLEL_LEVEL": os.cpu_count(),
     "CMAKE_INCLUDE_PATH": SOURCE / ".deps/hip/usr/include",  # pip's clone has no .deps
