@@ -26,6 +26,7 @@ function(devprint_unit_tests name library)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE ${library} unit_test)
   catch_discover_tests(${name} PROPERTIES TIMEOUT 120)
+  set_property(GLOBAL APPEND PROPERTY DEVPRINT_UNIT_TESTS ${name})
 endfunction()
 
 devprint_unit_tests(core_tests "devprint_tap;devprint_support"
@@ -44,6 +45,7 @@ add_subdirectory(cli)
 add_subdirectory(library)
 
 include(gpu_programs.cmake)
+include(left_out.cmake)
 
 # One CTest test for each pytest file. conftest.py exits with 77 if all its tests skip.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)

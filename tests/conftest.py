@@ -1,6 +1,8 @@
 import pytest
 from harness import BUILD, GPU, SOURCE, has_nvidia_gpu, knows_rocm, rocm_flood
 
+pytest_plugins = ["skips"]
+
 
 @pytest.fixture
 def nvidia():
@@ -32,7 +34,9 @@ def newest_rocm():
 
 
 def pytest_sessionfinish(session, exitstatus):
-    """Tells CTest that a file's tests were all skipped, which pytest reports as success."""
+    """Tells CTest that a file's tests were all skipped, which has no status in pytest."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if exitstatus == 0 and reporter is not None and not reporter.stats.get("passed"):
+    stats = reporter.stats if reporter is not None else {}
+    is_clean = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+    if is_clean and stats.get("skipped") and not stats.get("passed"):
         session.exitstatus = 77

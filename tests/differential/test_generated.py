@@ -19,8 +19,10 @@ KERNELS = {kernel.name: kernel for kernel in generate(SEED, 320)}
 
 @pytest.fixture(scope="module")
 def modules(tmp_path_factory):
-    if not (RUNNER.exists() and has_nvidia_gpu() and find_nvcc()):
-        pytest.skip("it needs the CUDA backend, an NVIDIA GPU and nvcc")
+    if not has_nvidia_gpu():
+        pytest.skip("no NVIDIA GPU")
+    if not (RUNNER.exists() and find_nvcc()):
+        pytest.skip("it needs the CUDA backend and nvcc")
     folder = tmp_path_factory.mktemp("generated")
     return make_modules(list(KERNELS.values()), 16, folder, gpu_architecture())
 
