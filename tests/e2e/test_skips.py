@@ -91,7 +91,7 @@ def test_a_failure_stays_one(strict, tmp_path):
 
 def test_what_the_build_leaves_out_is_a_skip(strict, tmp_path):
     (tmp_path / "cmake/backends").mkdir(parents=True)
-    for name in "cmake/backends/one.cmake cmake/backends/two.cmake a_test.cpp b_test.cpp".split():
+    for name in "cmake/backends/one.cmake", "cmake/backends/two.cmake", "a_test.cpp", "b_test.cpp":
         (tmp_path / name).touch()
     body = f"""
         set(DEVPRINT_WITH_ONE ON)

@@ -31,17 +31,21 @@ class Tree:
 
 
 def flags(command: list[str]) -> list[str]:
-    """The words that decide what an object holds. Include paths show in the files that it reads."""
-    return [word for word in command if word.startswith(("-D", "-U", "-O", "-f", "-g", "-m", "-s"))]
+    """The words that decide what an object holds. A precompiled header does not."""
+    kinds = ("-D", "-U", "-I", "-O", "-f", "-g", "-m", "-std")
+    kept = [word for word in command if word.startswith(kinds) and "/precompiled" not in word]
+    return [os.path.realpath(command[0]), *kept]
 
 
 def reusable(finished: Tree, here: Tree, name: str, command: list[str]) -> bool:
+    if not Path(finished.build, "build.ninja").exists():
+        return False
     entries = json.loads(Path(finished.build, "compile_commands.json").read_text())
     earlier = [entry["command"] for entry in entries if f" -o {name} " in entry["command"]]
-    if not earlier or flags(shlex.split(earlier[0])) != flags(command):
+    if not earlier or flags(shlex.split(finished.moved(earlier[0], here))) != flags(command):
         return False
     # A path in a macro names a file to embed, which is in no list of dependencies.
-    if any(here.source in word or here.build in word for word in flags(command)):
+    if any(here.source in word or here.build in word for word in command if word[:2] == "-D"):
         return False
 
     ask = ["ninja", "-C", finished.build, "-t", "deps", name]
