@@ -3,40 +3,49 @@ add_compile_options(-fno-plt)
 
 add_library(devprint_output STATIC
   assemble/assembler.cpp
+  assemble/group_writer.cpp
+  assemble/held_launch.cpp
+  assemble/held_text.cpp
+  core/context_launches.cpp
+  core/launch_table.cpp
+  core/pipeline.cpp
+  core/polling_clock.cpp
+  core/statistics.cpp
+  core/stream_order.cpp
+  ending/exit_guard.cpp
+  ending/exit_sequence.cpp
+  ending/fatal_signals.cpp
+  ending/last_text.cpp
+  ending/postponed_signal.cpp
+  ending/signal_actions.cpp
+  lines/json.cpp
+  lines/line_folder.cpp
+  lines/output_queue.cpp
+  lines/pattern_filler.cpp
+  lines/presenter.cpp
+  options/identity.cpp
+  options/options.cpp
+  options/pattern.cpp
   sinks/backlog.cpp
   sinks/callback_queue.cpp
   sinks/descriptor.cpp
-  ending/exit_guard.cpp
-  ending/fatal_signals.cpp
   sinks/file_sink.cpp
-  options/identity.cpp
-  support/inside.cpp
-  lines/json.cpp
-  ending/last_text.cpp
   sinks/line_callback.cpp
-  lines/line_folder.cpp
-  lines/line_writer.cpp
-  core/metronome.cpp
-  support/notice.cpp
-  options/options.cpp
-  options/pattern.cpp
-  core/pipeline.cpp
-  ending/postponed_signal.cpp
-  lines/presenter.cpp
   sinks/python/bridge.cpp
   sinks/router.cpp
-  ending/signal_actions.cpp
-  lines/stamp.cpp
-  core/statistics.cpp
-  sinks/stdio_sink.cpp)
+  sinks/stdio_sink.cpp
+  support/inside.cpp
+  support/notice.cpp
+  support/private_file.cpp)
 set(bridge "${CMAKE_CURRENT_SOURCE_DIR}/sinks/python/_devprint_bridge.py")
 set_source_files_properties(sinks/python/bridge.cpp PROPERTIES
   OBJECT_DEPENDS "${bridge}" COMPILE_DEFINITIONS "DEVPRINT_BRIDGE_SOURCE=\"${bridge}\"")
 target_include_directories(devprint_output PUBLIC .)
-target_link_libraries(devprint_output PUBLIC devprint_formatter Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(devprint_output PUBLIC devprint_formatter tsl::robin_map Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(binary)
 add_subdirectory(sources/messages)
+add_subdirectory(sources/ring)
 add_subdirectory(support)
 
 add_library(devprint_tap STATIC hooks/imports.cpp sources/tap/tap.cpp)

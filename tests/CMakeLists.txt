@@ -29,12 +29,14 @@ function(devprint_unit_tests name library)
   set_property(GLOBAL APPEND PROPERTY DEVPRINT_UNIT_TESTS ${name})
 endfunction()
 
-devprint_unit_tests(core_tests "devprint_tap;devprint_support"
-  formatter/printf_test.cpp output/assembler_test.cpp output/backlog_test.cpp
-  output/file_cache_test.cpp output/notice_test.cpp output/postponed_signal_test.cpp
-  output/stdio_sink_test.cpp)
+devprint_unit_tests(core_tests "devprint_ring;devprint_tap;devprint_support"
+  core/backlog_test.cpp core/file_cache_test.cpp core/launch_table_test.cpp core/notice_test.cpp
+  core/pipeline_test.cpp core/postponed_signal_test.cpp core/ring_test.cpp core/stdio_sink_test.cpp
+  formatter/printf_test.cpp)
 add_subdirectory(e2e)
 add_subdirectory(fuzz)
+devprint_fuzzer(ring_fuzzer devprint_ring core/ring_fuzzer.cpp)
+add_subdirectory(lines)
 add_subdirectory(options)
 foreach(backend IN LISTS DEVPRINT_BACKENDS)
   add_subdirectory(${backend})

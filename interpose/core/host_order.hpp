@@ -1,8 +1,7 @@
 // Keeps device text in order with the host's. Backends call these on the program's own thread.
 #pragma once
 
-#include <string_view>
-
+#include "core/call_kind.hpp"
 #include "core/pipeline.hpp"
 #include "ending/exit_guard.hpp"
 #include "ending/fatal_signals.hpp"
@@ -29,24 +28,21 @@ inline void before_launch() {
   follow_host_text();
 }
 
-// After the wait named `symbol`, once its text has gone through the pipeline: hands Python and the
-// program's callbacks their parts.
-inline void after_wait(std::string_view symbol) {
-  const auto has = [&](std::string_view word) {
-    return symbol.find(word) != std::string_view::npos;
-  };
+// After a wait, once its text has gone through the pipeline: hands Python and the program's
+// callbacks their parts.
+inline void after_wait(call_kind kind) {
   // A loop that polls would leave --dedupe nothing to fold.
-  const auto blocks = [&] { return !has("Query") && !has("Async"); };
+  const bool blocks = kind != call_kind::query && kind != call_kind::async;
   auto& output = process_local<pipeline>();
-  if (output.holds_lines() && blocks()) guarded([&] { output.release(); });
-  if (output.can_restart_lines() && blocks()) guarded([&] { output.restart_lines(); });
+  if (output.holds_lines() && blocks) guarded([&] { output.release(); });
+  if (output.can_restart_lines() && blocks) guarded([&] { output.restart_lines(); });
   const bool has_text = process_local<router>().has_waiting_text();
   if (!has_text && !callback_queue::is_any_started()) return;
   // Memory pools query and free under a lock that the GIL's holder may be waiting for.
-  const bool may_hold_lock = has("Query") || has("Free");
+  const bool may_hold_lock = kind == call_kind::query || kind == call_kind::free;
   if (has_text && (!may_hold_lock || python::holds_gil())) python::deliver();
   // A callback may be Python's.
-  if (!may_hold_lock && !has("Async") && !python::holds_gil())
+  if (!may_hold_lock && kind != call_kind::async && !python::holds_gil())
     guarded(callback_queue::wait_for_prompt_ones);
 }
 

@@ -9,92 +9,108 @@
 #include "support/process_local.hpp"
 
 namespace devprint {
+namespace {
 
-pipeline::pipeline()
-    : pipeline([](auto... text) { process_local<router>().write(text...); },
-               current_options().grouping) {
-  configure(current_options());
+// Other threads read these flags at every wait, and a store would take their copy from them.
+bool update(std::atomic<bool>& flag, bool value) {
+  if (flag == value) return false;
+  flag = value;
+  return true;
 }
 
-pipeline::pipeline(sink write, grouping_mode grouping)
-    : grouping_(grouping),
-      assembler_([this](stream which, std::string_view text) {
-        presenter_.write(which, text, origins_);
-        origins_.clear();
-      }),
-      presenter_(std::move(write)),
-      metronome_(presenter::beat_length, [this] {
-        with_stages([&] { presenter_.beat(); });
-        return presenter_holds_.load();
-      }) {}
+}  // namespace
 
-// The device rides in the upper half.
-uint64_t pipeline::new_source(int32_t device) {
-  return uint64_t{static_cast<uint32_t>(device)} << 32 | ++sources_;
-}
-
-// Takes no lock: Python calls it at each launch, even while a drain thread is blocked on a pipe.
-void pipeline::track_origins(bool wanted) {
-  wants_origins_.store(wanted, std::memory_order_relaxed);
-}
-
-void pipeline::note_origin(const block_id& block, uint32_t thread, size_t size) {
-  origins_.push_back(
-      {size,
-       {.launch = (block.launch & block_id::not_a_launch) != 0 ? 0 : block.launch,
-        .block = block.index,
-        .device = static_cast<int32_t>(block.source >> 32),
-        .thread = block.index == block_id::nobody ? origin::unknown : static_cast<int32_t>(thread),
-        .extent = block.extent,
-        .level = block.level}});
+template <class Work>
+void pipeline::with_assembler(Work work) {
+  const std::lock_guard lock(assembling_);
+  guarded(work);
+  const bool holds = assembler_.holds_lines();
+  if (update(assembler_holds_, holds) && holds) clock_.wake();
 }
 
 template <class Work>
-void pipeline::with_stages(Work work) {
-  const std::lock_guard lock(mutex_);
-  presenter_.set_captured(wants_origins_);
-  if (const bool wanted = presenter_.needs_origins();
-      wanted != std::exchange(tracks_origins_, wanted)) {
-    assembler_.observe(wanted ? std::bind_front(&pipeline::note_origin, this)
-                              : assembler::observer());
-  }
+void pipeline::with_presenter(Work work) {
+  const std::lock_guard lock(presenting_);
   work();
-  can_restart_lines_.store(!assembler_.holds_lines() && presenter_.can_restart_lines(),
-                           std::memory_order_relaxed);
+  update(can_restart_lines_, presenter_.can_restart_lines());
+  update(takes_encoded_lines_, presenter_.takes_encoded_lines());
   const bool holds = presenter_.holds_text();
-  holds_lines_ = holds || assembler_.holds_lines();
-  if (holds == presenter_holds_) return;
-  presenter_holds_ = holds;
-  if (holds) metronome_.start();
+  if (update(presenter_holds_, holds) && holds) clock_.wake();
 }
 
-bool pipeline::needs_origins() {
-  bool needed = false;
-  with_stages([&] { needed = tracks_origins_; });
-  return needed;
-}
+pipeline::pipeline() : pipeline(process_local<router>()) { configure(current_options()); }
+
+pipeline::pipeline(sink& streams, const assembler::limits& most)
+    : assembler_(
+          [this](record_list& lines) {
+            queue_.push(lines, takes_encoded_lines_ ? options_ : nullptr);
+          },
+          most),
+      queue_([this](const record_list& lines, std::string_view encoded) {
+        with_presenter([&] { presenter_.write(lines, encoded); });
+      }),
+      presenter_(streams),
+      clock_(std::bind_front(&pipeline::keep_time, this)) {}
 
 void pipeline::configure(const options& chosen) {
-  with_stages([&] {
+  with_assembler([&] {
     if (std::exchange(grouping_, chosen.grouping) != chosen.grouping)
-      assembler_.settle([](const block_id&) { return launch_state::finished; });
+      assembler_.settle([](uint16_t, uint64_t) { return launch_state::finished; });
     // Another process's text can land inside a line that is shown before it ends.
     const bool is_shared = this_process().is_in_job || chosen.output == destination::file;
     assembler_.show_lone_lines_after(is_shared ? std::chrono::seconds(1)
                                                : assembler::show_lone_line_after);
-    presenter_.configure(chosen);
+    queue_.flush();
+    options_ = std::make_shared<options>(chosen);
+    with_presenter([&] { presenter_.configure(chosen); });
     limits_lines_ = chosen.max_lines.has_value();
   });
 }
 
-void pipeline::divert_lines(line_function receive) {
-  with_stages([&] { presenter_.divert_lines(std::move(receive)); });
+void pipeline::divert_lines(sink* other) {
+  queue_.flush();
+  with_presenter([&] { presenter_.divert_lines(other); });
 }
 
-void pipeline::add(const record_list& records) {
-  with_stages([&] {
-    grouping_ == grouping_mode::arrival ? assembler_.pass(records) : assembler_.add(records);
+origin pipeline::new_source(int32_t device) {
+  const std::lock_guard lock(listing_);
+  if (++last_source_ == 0) ++last_source_;
+  return {.device = device, .source = last_source_};
+}
+
+std::shared_ptr<const pipeline::source_list> pipeline::sources() const {
+  const std::lock_guard lock(listing_);
+  return sources_;
+}
+
+void pipeline::add_source(std::shared_ptr<source> added) {
+  const std::lock_guard lock(listing_);
+  if (std::ranges::count(*sources_, added) != 0) return;
+  auto longer = std::make_shared<source_list>(*sources_);
+  longer->push_back(std::move(added));
+  sources_ = longer;
+}
+
+void pipeline::remove_source(const source& gone) {
+  const std::lock_guard lock(listing_);
+  auto shorter = std::make_shared<source_list>(*sources_);
+  std::erase_if(*shorter, [&](const auto& each) { return each.get() == &gone; });
+  sources_ = shorter;
+}
+
+void pipeline::submit(record_list& records) {
+  if (records.empty()) return;
+  with_assembler([&] {
+    grouping_ == grouping_mode::arrival
+        ? queue_.push(records, takes_encoded_lines_ ? options_ : nullptr)
+        : assembler_.add(records);
   });
+  records.clear();
+}
+
+void pipeline::add(record_list& records) {
+  submit(records);
+  queue_.flush();
 }
 
 void pipeline::add_text(stream which, std::string_view text) {
@@ -104,42 +120,50 @@ void pipeline::add_text(stream which, std::string_view text) {
 
 void pipeline::add_host_text(stream which, std::string_view text, wire::level level) {
   if (text.empty()) return;
-  const origin_run anybody{.size = text.size(), .from = {.level = level}};
-  with_stages([&] { presenter_.write(which, text, {&anybody, tracks_origins_ ? 1U : 0U}); });
+  queue_.flush();
+  with_presenter([&] { presenter_.write(text, {.level = level, .which = which}); });
 }
 
-void pipeline::tick(assembler::duration elapsed) {
-  if (!holds_lines_) return;
-  with_stages([&] {
-    // Several sources may report the same stretch of time.
-    const auto now = std::chrono::steady_clock::now();
-    assembler_.tick(std::min(
-        elapsed, std::chrono::ceil<assembler::duration>(now - std::exchange(last_tick_, now))));
-  });
+polling_clock::outcome pipeline::keep_time(assembler::duration elapsed) {
+  activity busiest = activity::asleep;
+  const auto all = sources();
+  for (const auto& each : *all) guarded([&] { busiest = std::max(busiest, each->poll()); });
+  if (assembler_holds_ && busiest != activity::backlog) {
+    with_assembler([&] { assembler_.tick(elapsed); });
+    queue_.flush();
+  }
+  since_beat_ = presenter_holds_ ? since_beat_ + elapsed : assembler::duration{};
+  if (since_beat_ >= presenter::beat_length) {
+    since_beat_ = {};
+    with_presenter([&] { presenter_.beat(); });
+  }
+  return {busiest, holds_lines()};
 }
 
 void pipeline::settle(const assembler::judge& state_of) {
-  if (!holds_lines_) return;
-  with_stages([&] {
-    assembler_.settle(state_of);
-    presenter_.release();
+  if (assembler_holds_) with_assembler([&] { assembler_.settle(state_of); });
+  release();
+}
+
+void pipeline::settle(uint16_t source, launch_state state) {
+  settle([&](uint16_t owner, uint64_t /*launch*/) {
+    return owner == source ? state : launch_state::unfinished;
   });
 }
 
 void pipeline::release() {
-  if (presenter_holds_) with_stages([&] { presenter_.release(); });
+  queue_.flush();
+  if (presenter_holds_) with_presenter([&] { presenter_.release(); });
 }
 
 void pipeline::restart_lines() {
-  if (!can_restart_lines_) return;
-  with_stages([&] {
-    if (!assembler_.holds_lines()) presenter_.restart_lines();
-  });
+  if (can_restart_lines()) with_presenter([&] { presenter_.restart_lines(); });
 }
 
 // Takes no lock without need: its holder may be blocked on a pipe for good.
 void pipeline::finish() {
-  if (presenter_holds_ || limits_lines_) with_stages([&] { presenter_.finish(); });
+  queue_.flush();
+  if (presenter_holds_ || limits_lines_) with_presenter([&] { presenter_.finish(); });
 }
 
 }  // namespace devprint

@@ -2,81 +2,106 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 
 #include "assemble/assembler.hpp"
-#include "core/metronome.hpp"
-#include "core/record.hpp"
+#include "core/polling_clock.hpp"
+#include "core/source.hpp"
+#include "lines/output_queue.hpp"
 #include "lines/presenter.hpp"
-#include "options/options.hpp"
 
 namespace devprint {
 
-// Thread-safe. Text that a call releases has been written when it returns.
+// Thread-safe. Text that a call releases has been written when it returns, except for submit().
 class pipeline {
  public:
-  using sink = devprint::sink;
+  using source_list = std::vector<std::shared_ptr<source>>;
 
   // To the router, under the program's options.
   pipeline();
-  pipeline(sink write, grouping_mode grouping);
+  explicit pipeline(sink& streams, const assembler::limits& most = {});
 
   // Applies to the text that follows.
   void configure(const options& chosen);
 
-  // A number for block_id::source that no other source has.
-  uint64_t new_source(int32_t device = origin_run::unknown);
+  // Sends the lines of both streams to `other`, or to their own sinks again if it is null. It is
+  // never written to after its successor is set. A line that is still open is passed at a wait, or
+  // after 1 s. No option but the filters applies to these lines.
+  void divert_lines(sink* other);
 
-  // Whether the sink is told who printed what.
-  void track_origins(bool wanted);
-  // Whether the sink or an option needs to know that.
-  bool needs_origins();
+  // An origin with nothing but a device and a number that no other source has.
+  origin new_source(int32_t device = origin::unknown);
+  // Has it polled and flushed. Adding one again does nothing.
+  void add_source(std::shared_ptr<source> added);
+  // For one that is never destroyed.
+  void add_source(source& added) { add_source({std::shared_ptr<source>(), &added}); }
+  void remove_source(const source& gone);
+  [[nodiscard]] std::shared_ptr<const source_list> sources() const;
 
-  // Sends the lines of both streams to `receive` in place of the sink, or to the sink again if it
-  // is null. It is called under the pipeline's lock, on any thread, and never after its successor
-  // is set. A line that is still open is passed at a wait, or after 1 s. No option
-  // but the filters applies to these lines.
-  void divert_lines(line_function receive);
+  // Has the sources polled soon.
+  void wake() { clock_.wake(); }
 
-  void add(const record_list& records);
+  // Leaves `records` empty.
+  void add(record_list& records);
+  // The same in steps, for a source with threads to spare: it submits in order, and then any of
+  // them calls help() until that returns false, or flush().
+  void submit(record_list& records);
+  [[nodiscard]] bool has_queued_lines() const { return !queue_.empty(); }
+  bool help() { return queue_.help(); }
+  void flush() { queue_.flush(); }
 
   // For a source that cannot tell its threads apart, and so has nothing to assemble.
   void add_text(stream which, std::string_view text);
   // For host code's calls, which no filter of blocks or threads is meant for.
   void add_host_text(stream which, std::string_view text, wire::level level);
 
-  // As assembler's.
-  void tick(assembler::duration elapsed);
+  // As assembler's, and then as release().
   void settle(const assembler::judge& state_of);
-  [[nodiscard]] bool holds_lines() const { return holds_lines_; }
+  // For all launches of one source.
+  void settle(uint16_t source, launch_state state);
 
-  // Writes the text that is waiting for the rest of its line, or for its repeats. So does settle().
+  [[nodiscard]] bool holds_lines() const { return assembler_holds_ || presenter_holds_; }
+  // Whether all that has been added has been written. The reads follow the way that text takes.
+  [[nodiscard]] bool is_idle() const {
+    return !assembler_holds_ && queue_.empty() && !presenter_holds_;
+  }
+
+  // Writes the text that is waiting for the rest of its line, or for its repeats.
   void release();
   // Likewise at exit, when it also says what --max-lines has held back.
   void finish();
   // As presenter's, unless a running kernel has a line open.
   void restart_lines();
-  [[nodiscard]] bool can_restart_lines() const { return can_restart_lines_; }
+  [[nodiscard]] bool can_restart_lines() const { return can_restart_lines_ && !assembler_holds_; }
 
  private:
   template <class Work>
-  void with_stages(Work work);
-  void note_origin(const block_id& block, uint32_t thread, size_t size);
+  void with_assembler(Work work);
+  template <class Work>
+  void with_presenter(Work work);
+  polling_clock::outcome keep_time(assembler::duration elapsed);
 
-  grouping_mode grouping_;
-  std::mutex mutex_;
+  std::mutex assembling_;  // taken before the queue's lock, and `presenting_`
+  grouping_mode grouping_ = grouping_mode::thread;
+  std::shared_ptr<const options> options_;
   assembler assembler_;
+  output_queue queue_;
+
+  std::mutex presenting_;  // held while a sink writes
   presenter presenter_;
-  std::chrono::steady_clock::time_point last_tick_;
-  std::atomic<bool> holds_lines_ = false;
+
+  mutable std::mutex listing_;
+  std::shared_ptr<const source_list> sources_ = std::make_shared<source_list>();  // only replaced
+  uint16_t last_source_ = 0;
+
+  std::atomic<bool> assembler_holds_ = false;
   std::atomic<bool> presenter_holds_ = false;
+  std::atomic<bool> takes_encoded_lines_ = false;
   std::atomic<bool> can_restart_lines_ = false;
   std::atomic<bool> limits_lines_ = false;
-  std::atomic<uint32_t> sources_ = 0;
-  std::atomic<bool> wants_origins_ = false;
-  bool tracks_origins_ = false;
-  std::vector<origin_run> origins_;  // of the text about to be written
-  metronome metronome_;              // last, so that its thread ends first
+  assembler::duration since_beat_{};  // the clock's alone
+  polling_clock clock_;               // last, so that its thread ends first
 };
 
 }  // namespace devprint

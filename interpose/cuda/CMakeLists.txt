@@ -16,18 +16,15 @@ add_library(devprint_cuda STATIC
   graft/machine_code.cpp
   graft/ptx.cpp
   graft/writer.cpp
-  ../sources/ring/batch_renderer.cpp
-  ../sources/ring/drain.cpp
-  ../sources/ring/ring_reader.cpp
   context_ring.cpp
   delivery.cpp
   driver.cpp
+  graphs.cpp
   hooks.cpp
-  launch_ledger.cpp
   loading.cpp
   module_registry.cpp
   ptx_compiler.cpp
   session.cpp
   streams.cpp)
 target_include_directories(devprint_cuda SYSTEM PUBLIC "${DEVPRINT_CUDA_INCLUDE_DIR}" ${XXHASH_INCLUDE_DIRS})
-target_link_libraries(devprint_cuda PUBLIC devprint_binary devprint_tap devprint_support PkgConfig::MODULE_FORMATS)
+target_link_libraries(devprint_cuda PUBLIC devprint_binary devprint_ring devprint_tap devprint_support PkgConfig::MODULE_FORMATS)

@@ -5,12 +5,43 @@
 #include <stdexcept>
 
 #include "cuda/graft/writer_state.hpp"
+#include "cuda/session.hpp"
 
 namespace devprint::cuda {
+namespace {
 
-context_ring::context_ring(CUcontext context, uint64_t source)
-    : context_(context), reader_(std::make_shared<ring_reader>(source)) {
-  wire::device_state state = reader_->initial_state(current_options());
+// Completes when all that is now queued in a context has.
+class context_event {
+ public:
+  explicit context_event(CUcontext context)
+      : scope_(context), status_(driver().create_event(&event_, CU_EVENT_DISABLE_TIMING)) {
+    if (status_ != CUDA_SUCCESS) return;
+    // On older drivers the legacy stream is the nearest thing; it misses non-blocking streams.
+    status_ = driver().record_context_event != nullptr
+                  ? driver().record_context_event(context, event_)
+                  : driver().record_event(event_, CU_STREAM_LEGACY);
+  }
+  context_event(const context_event&) = delete;
+  context_event& operator=(const context_event&) = delete;
+  ~context_event() {
+    if (event_ != nullptr) driver().destroy_event(event_);
+  }
+
+  [[nodiscard]] CUresult query() const {
+    return status_ == CUDA_SUCCESS ? driver().query_event(event_) : status_;
+  }
+
+ private:
+  setup_scope scope_;
+  CUevent event_ = nullptr;
+  CUresult status_;
+};
+
+}  // namespace
+
+context_ring::context_ring(drain& workers, CUcontext context, CUdevice device)
+    : ring_source(workers, process_local<launch_table>(), context, device), context_(context) {
+  wire::device_state state = reader().initial_state(*filters_);
   try {
     // A stream of our own waits for none of the program's kernels and joins none of its captures.
     check(driver().create_stream(&stream_, CU_STREAM_NON_BLOCKING), "create a stream");
@@ -32,16 +63,51 @@ context_ring::context_ring(CUcontext context, uint64_t source)
   }
 }
 
-void context_ring::set_filters(const options& chosen) const {
+std::function<bool()> context_ring::watch_kernels() {
+  auto& launches = process_local<launch_table>();
+  if (launches.is_idle(context_)) return ring_source::watch_kernels();
+  if (has_faulted()) {
+    deliver_after_fault();
+    return ring_source::watch_kernels();
+  }
+  const ticket before = launches.now();
+  return [this, &launches, before, done = std::make_shared<context_event>(context_)] {
+    const CUresult status = done->query();
+    if (is_fault(status)) deliver_after_fault();
+    if (status == CUDA_SUCCESS)
+      current_session().output().deliver([&] { launches.context_finished(context_, before); });
+    return status != CUDA_ERROR_NOT_READY;
+  };
+}
+
+void context_ring::finish(bool have_kernels_finished) {
+  current_session().output().note_exit();
+  ring_source::finish(have_kernels_finished);
+  if (have_kernels_finished) current_session().avoid_leak_report(context_);
+}
+
+void context_ring::deliver_after_fault() {
+  faulted_ = true;
+  deliver_all(launch_state::faulted);
+}
+
+void context_ring::silence(CUdeviceptr global) const {
+  constexpr wire::u64 has_complained = 1;
+  upload(global + sizeof state_, &has_complained, sizeof has_complained);
+}
+
+void context_ring::set_filters(const options& chosen) {
+  if (filters_ == &chosen) return;
   constexpr size_t offset = offsetof(wire::device_state, lowest_level);
   constexpr size_t end = offsetof(wire::device_state, threads) + sizeof(wire::index_filter);
-  const wire::device_state state = reader_->initial_state(chosen);
+  const wire::device_state state = reader().initial_state(chosen);
   const setup_scope scope(context_);
   upload(state_ + offset, &state.lowest_level, end - offset);
+  filters_ = &chosen;
 }
 
 void context_ring::give_back() const {
-  if (is_pinned_) driver().unpin(&reader_->memory());
+  if (is_pinned_) driver().unpin(&reader().memory());
   if (state_ != 0) driver().free(state_);
   if (stream_ != nullptr) driver().destroy_stream(stream_);
 }

@@ -5,47 +5,41 @@
 #include <mutex>
 #include <vector>
 
+#include "core/launch_table.hpp"
 #include "cuda/context_ring.hpp"
-#include "cuda/launch_ledger.hpp"
-#include "sources/ring/drain.hpp"
+#include "support/process_local.hpp"
 
 namespace devprint::cuda {
 
-// Thread-safe. What is not said to wait for or ask the driver may run in a stream callback.
+// Thread-safe. What is not said to ask the driver may run in a stream callback.
 class delivery {
  public:
-  using ring_pointer = std::shared_ptr<const context_ring>;
+  using ring_pointer = std::shared_ptr<context_ring>;
 
-  explicit delivery(pipeline& output) : output_(output), drain_(output) {}
-
-  void add_ring(ring_pointer ring);
+  // Asks the driver. `context` must be current, in a setup_scope.
+  ring_pointer add_ring(CUcontext context);
   [[nodiscard]] ring_pointer ring_of(CUcontext context) const;
   [[nodiscard]] bool has_rings() const { return has_rings_.load(std::memory_order_acquire); }
 
   // Delivers the rest of a destroyed context's text.
   void remove_ring(CUcontext context);
 
-  // Calls use(launch_ledger&) under the lock.
-  template <class Use>
-  auto with_ledger(Use use) {
-    const std::lock_guard lock(mutex_);
-    return use(ledger_);
+  // Before a launch. It takes no lock, unless the rings or the options have changed.
+  void expect_text();
+
+  // Whether all that finished kernels have printed is written. It takes no lock.
+  [[nodiscard]] bool is_up_to_date() const {
+    return ring_memory::are_all_quiet() && output_.is_idle();
   }
 
-  launch_ledger::ticket begin_launch(const stream_id& stream, std::optional<uint32_t> shape);
-
-  // Writes the lines that have arrived in any ring, and also the open lines of the launches that
-  // the ledger shows to be finished. So a wrong entry in the ledger can delay a fragment but not a
-  // line.
-  void deliver_finished();
-
-  // Calls prove(launch_ledger&). Returns true if that leaves no launch and no text outstanding,
-  // which is the common case, and is decided under one lock.
+  // After a wait: writes the lines that have arrived in any ring, calls prove() to tell the launch
+  // table what has finished, and writes those launches' open lines.
   template <class Prove>
-  bool prove_and_retire(Prove prove) {
-    const std::lock_guard lock(mutex_);
-    prove(ledger_);
-    return retire_if_silent();
+  void deliver(Prove prove) {
+    if (is_up_to_date()) return prove();
+    deliver_arrived();
+    prove();
+    close_finished_lines();
   }
 
   // Writes the lines that have arrived, and closes none.
@@ -59,37 +53,24 @@ class delivery {
   // An assert's message ends its kernel, and follows all that the kernel has printed.
   void deliver_before_assert();
 
-  [[nodiscard]] bool has_undelivered_text();
-
-  // Before a context goes: delivers while its kernels run and print. Returns false if one is still
-  // running after 2 s of silence, or 10 s in all.
-  bool outwait(CUcontext context);
-
-  void outwait_all();
-
-  // Before a launch: uploads the filters, if Python has changed the options.
-  void follow_options();
-
-  // outwait() for every context, with a notice for kernels that are left running. Returns the
-  // contexts that have none.
-  std::vector<CUcontext> finish_for_exit();
+  // Has the next launch arm the exit sequence again.
+  void note_exit() { ++ring_changes_; }
 
  private:
   using ring_list = std::vector<ring_pointer>;
 
   [[nodiscard]] std::shared_ptr<const ring_list> rings() const;
-  bool retire_if_silent();
-  void deliver_finished(const context_ring& ring);
-  void deliver_all(const context_ring& ring, launch_state state);
+  void close_finished_lines();
 
-  pipeline& output_;
-  drain drain_;
-  mutable std::mutex mutex_;
-  launch_ledger ledger_;
+  pipeline& output_ = process_local<pipeline>();
+  drain drain_{output_};
   std::atomic<bool> has_rings_ = false;
-  std::atomic<const options*> uploaded_options_ = &current_options();
-  std::shared_ptr<const ring_list> rings_ =
-      std::make_shared<ring_list>();  // replaced, never changed
+  std::atomic<uint64_t> ring_changes_ = 0;
+  // What expect_text() has last readied the rings for.
+  std::atomic<const options*> ready_options_ = nullptr;
+  std::atomic<uint64_t> ready_changes_ = 0;
+  alignas(64) mutable std::mutex mutex_;
+  std::shared_ptr<const ring_list> rings_ = std::make_shared<ring_list>();  // only replaced
 };
 
 }  // namespace devprint::cuda

@@ -54,11 +54,14 @@ struct driver_api {
   DEVPRINT_DRIVER(add_to_link, cuLinkAddData);
   DEVPRINT_DRIVER(complete_link, cuLinkComplete);
   DEVPRINT_DRIVER(destroy_link, cuLinkDestroy);
+  DEVPRINT_DRIVER(graph_nodes, cuGraphGetNodes);
+  DEVPRINT_DRIVER(node_type, cuGraphNodeGetType);
   // Since CUDA 12.0.
   DEVPRINT_DRIVER(load_library, cuLibraryLoadData);
   DEVPRINT_DRIVER(unload_library, cuLibraryUnload);
   DEVPRINT_DRIVER(library_global, cuLibraryGetGlobal);
-  // Since CUDA 12.4 and 12.5.
+  // Since CUDA 12.3, 12.4 and 12.5.
+  DEVPRINT_DRIVER(graph_edges, cuGraphGetEdges);
   DEVPRINT_DRIVER(kernel_count, cuLibraryGetKernelCount);
   DEVPRINT_DRIVER(stream_contexts, cuStreamGetCtx_v2);
   DEVPRINT_DRIVER(record_context_event, cuCtxRecordEvent);

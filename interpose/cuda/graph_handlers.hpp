@@ -1,9 +1,11 @@
-// What the hooks in hooks.def do for the nodes of a graph.
+// What the hooks in hooks.def do for graphs and their nodes.
 #pragma once
 
 #include <tuple>
 #include <type_traits>
 
+#include "cuda/graphs.hpp"
+#include "cuda/session.hpp"
 #include "cuda/streams.hpp"
 
 namespace devprint::cuda {
@@ -60,6 +62,20 @@ CUresult set_any_node(Real real, Args... args) {
   if (result == CUDA_SUCCESS && node != nullptr && node->type == CU_GRAPH_NODE_TYPE_KERNEL)
     prepare_kernel_node(node->kernel);
   return result;
+}
+
+template <class Real, class... Rest>
+CUresult instantiate_graph(Real real, CUgraphExec* made, CUgraph graph, Rest... rest) {
+  const CUresult result = real(made, graph, rest...);
+  if (result == CUDA_SUCCESS && current_session().output().has_rings())
+    guarded([&] { note_instance(*made, graph); });
+  return result;
+}
+
+template <class Real>
+CUresult destroy_instance(Real real, CUgraphExec graph) {
+  guarded([&] { forget_instance(graph); });
+  return real(graph);
 }
 
 // The program gets back the callback that it gave.

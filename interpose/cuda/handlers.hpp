@@ -108,16 +108,29 @@ template <class Real, class... Rest>
 CUresult launch_kernel(Real real, CUfunction function, unsigned gx, unsigned gy, unsigned gz,
                        unsigned bx, unsigned by, unsigned bz, Rest... rest) {
   launch_watch launch(function, stream_of(real, rest...),
-                      wire::launch_shape(gx * gy * gz, bx * by * bz));
+                      {wire::launch_shape(gx * gy * gz, bx * by * bz)});
   return launch.end(real(function, gx, gy, gz, bx, by, bz, rest...));
 }
+
+// Such a kernel can start before the one ahead of it in its stream has ended.
+inline bool may_start_early(const CUlaunchConfig& config) {
+  return std::ranges::any_of(std::span(config.attrs, config.attrs != nullptr ? config.numAttrs : 0),
+                             [](const CUlaunchAttribute& each) {
+                               return each.id ==
+                                          CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+                                      each.value.programmaticStreamSerializationAllowed != 0;
+                             });
+}
+inline bool may_start_early(const CUDA_LAUNCH_PARAMS& /*config*/) { return false; }
 
 // For CUlaunchConfig and CUDA_LAUNCH_PARAMS.
 template <class Real, class Config>
 launch_watch watch_launch(const Real& real, CUfunction function, const Config& config) {
-  return {function, stream_of(real, config.hStream),
-          wire::launch_shape(config.gridDimX * config.gridDimY * config.gridDimZ,
-                             config.blockDimX * config.blockDimY * config.blockDimZ)};
+  return {function,
+          stream_of(real, config.hStream),
+          {wire::launch_shape(config.gridDimX * config.gridDimY * config.gridDimZ,
+                              config.blockDimX * config.blockDimY * config.blockDimZ),
+           !may_start_early(config)}};
 }
 
 template <class Real>
@@ -143,13 +156,13 @@ CUresult launch_on_devices(Real real, CUDA_LAUNCH_PARAMS* configs, unsigned coun
 
 template <class Real, class... Rest>
 CUresult launch_old_style(Real real, CUfunction function, Rest... rest) {
-  launch_watch launch(function, stream_of(real, rest...), std::nullopt);
+  launch_watch launch(function, stream_of(real, rest...), {});
   return launch.end(real(function, rest...));
 }
 
 template <class Real>
 CUresult launch_graph(Real real, CUgraphExec graph, CUstream stream) {
-  launch_watch launch(stream_of(real, stream));
+  launch_watch launch(graph, stream_of(real, stream));
   return launch.end(real(graph, stream));
 }
 
@@ -180,7 +193,7 @@ CUresult add_callback(Real real, CUstream stream, Callback callback, void* data,
 
 template <class Real, class... Context>
 CUresult finish_context(Real real, Context... context) {
-  wait_watch wait(real.symbol);
+  wait_watch wait(real.kind);
   return wait.context_done(real(context...), argument_of_type<CUcontext>(context...));
 }
 
@@ -188,7 +201,7 @@ CUresult finish_context(Real real, Context... context) {
 template <class Real, class Pointer>
 CUresult free_memory(Real real, Pointer pointer) {
   if (pointer == Pointer{}) return real(pointer);
-  wait_watch wait(real.symbol);
+  wait_watch wait(real.kind);
   if constexpr (std::is_same_v<Pointer, CUdeviceptr>) {
     if (wait.follows_launches() && is_pool_memory(pointer))
       return wait.something_done(real(pointer));
@@ -198,19 +211,19 @@ CUresult free_memory(Real real, Pointer pointer) {
 
 template <class Real, class... Args>
 CUresult finish_stream(Real real, Args... args) {
-  wait_watch wait(real.symbol);
+  wait_watch wait(real.kind);
   return wait.stream_done(real(args...), stream_of(real, args...));
 }
 
 template <class Real, class... Args>
 CUresult finish_event(Real real, Args... args) {
-  wait_watch wait(real.symbol);
+  wait_watch wait(real.kind);
   return wait.event_done(real(args...), argument_of_type<CUevent>(args...));
 }
 
 template <class Real, class... Args>
 CUresult may_wait(Real real, Args... args) {
-  wait_watch wait(real.symbol);
+  wait_watch wait(real.kind);
   return wait.stream_maybe_done(real(args...), stream_of(real, args...));
 }
 
@@ -221,7 +234,7 @@ CUresult end_context(Real real, Argument argument, CUcontext context) {
   const CUresult result = real(argument);
   if (result == CUDA_SUCCESS && context != nullptr)
     guarded([&] { current_session().forget_context(context); });
-  after_wait(real.symbol);
+  after_wait(real.kind);
   return result;
 }
 
@@ -242,8 +255,9 @@ CUresult reset_device(Real real, CUdevice device) {
 template <class Real, class Holder>
 CUresult release_primary(Real real, Holder holder) {
   const CUresult result = real(holder);
+  forget_stream_ids();
   guarded([] { current_session().forget_released_contexts(); });
-  after_wait(real.symbol);
+  after_wait(real.kind);
   return result;
 }
 
@@ -253,7 +267,7 @@ CUresult detach_context(Real real, CUcontext context) {
   const CUresult result = real(context);
   if (result == CUDA_SUCCESS && current_context() != context)
     guarded([&] { current_session().forget_context(context); });
-  after_wait(real.symbol);
+  after_wait(real.kind);
   return result;
 }
 
@@ -261,7 +275,7 @@ template <class Real>
 CUresult set_limit(Real real, CUlimit which, size_t value) {
   if (which == CU_LIMIT_STACK_SIZE)
     guarded([&] { value = std::max(value, current_session().least_stack()); });
-  return wait_watch(real.symbol).something_done(real(which, value));
+  return wait_watch(real.kind).something_done(real(which, value));
 }
 
 }  // namespace devprint::cuda

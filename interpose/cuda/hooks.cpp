@@ -13,6 +13,7 @@ namespace {
 // cudaTypedefs.h has dropped these older signatures.
 using PFN_cuGetProcAddress_v11030 = CUresult (*)(const char*, void**, int, cuuint64_t);
 using PFN_cuEventElapsedTime_v2000 = decltype(&cuEventElapsedTime);
+using instantiate_with_log = CUresult (*)(CUgraphExec*, CUgraph, CUgraphNode*, char*, size_t);
 
 // These are newer than the oldest cuda.h that devprint builds with.
 using launch_host_function_v2 = CUresult (*)(CUstream, CUhostFn, void*, unsigned);
@@ -40,11 +41,6 @@ void attach(void* /*function*/) {
 
 constexpr const char* library = "libcuda.so";
 
-void flush(bool wait) {
-  if (wait) current_session().output().outwait_all();
-  current_session().output().deliver_arrived();
-}
-
 const char* missed() {
   CUcontext context = nullptr;
   void* const loaded = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
@@ -67,6 +63,6 @@ void wrap_driver_function(const char* name, void*& function) {
 }
 
 extern const backend definition = {
-    .hooks = table, .attach = attach, .library = library, .flush = flush, .missed = missed};
+    .hooks = table, .attach = attach, .library = library, .missed = missed};
 
 }  // namespace devprint::cuda

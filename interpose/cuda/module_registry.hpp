@@ -9,6 +9,7 @@
 
 #include "cuda/driver.hpp"
 #include "cuda/graft/graft.hpp"
+#include "support/thread_cache.hpp"
 
 namespace devprint::cuda {
 
@@ -43,6 +44,12 @@ class module_registry {
 
   [[nodiscard]] pointer find(const void* handle) const;
 
+  // Whether a kernel can print, and whether its module is ready. These mostly take no lock.
+  [[nodiscard]] bool can_print(const void* function) const {
+    return module_of(function) != nullptr;
+  }
+  [[nodiscard]] bool is_ready(const void* function, CUcontext context) const;
+
   // Whether a module has been set up to print in a context.
   [[nodiscard]] bool is_ready(const printing_module& loaded, CUcontext context) const;
   void set_ready(const printing_module& loaded, CUcontext context);
@@ -50,10 +57,14 @@ class module_registry {
   void set_none_ready(CUcontext context);
 
  private:
-  mutable std::mutex mutex_;
+  // Only to compare, as the module may be gone.
+  [[nodiscard]] const void* module_of(const void* handle) const;
+
+  cache_version version_;
+  std::atomic<bool> in_use_ = false;
+  alignas(64) mutable std::mutex mutex_;
   std::unordered_map<const void*, pointer> handles_;
   std::unordered_map<const printing_module*, std::vector<CUcontext>> ready_;
-  std::atomic<bool> in_use_ = false;
 };
 
 }  // namespace devprint::cuda

@@ -1,11 +1,12 @@
 #include "cuda/session.hpp"
 
-#include <cstdlib>
 #include <utility>
 
 #include "cuda/graft/writer.hpp"
 #include "cuda/graft/writer_state.hpp"
-#include "ending/exit_guard.hpp"
+#include "cuda/streams.hpp"
+#include "ending/exit_sequence.hpp"
+#include "sources/messages/earlier_headers.hpp"
 #include "support/notice.hpp"
 
 namespace devprint::cuda {
@@ -57,8 +58,13 @@ void session::prepare(const printing_module& loaded, CUcontext context) {
     obstacle = fmt::format("its context has under {} bytes of stack", writer_stack_bytes);
   try {
     headers = find_global(loaded, headers_global);
-    bind(headers, context);
-    if (obstacle.empty()) bind(find_global(loaded, writer_global), context);
+    if (headers != 0) ring_for(context)->bind(headers);
+    if (const CUdeviceptr earlier = find_global(loaded, earlier_headers_global)) {
+      report_earlier_headers();
+      ring_for(context)->silence(earlier);
+    }
+    if (const CUdeviceptr writer = obstacle.empty() ? find_global(loaded, writer_global) : 0)
+      ring_for(context)->bind(writer);
   } catch (const std::runtime_error& error) {
     // The headers have nothing to fall back on, so the next launch tries again.
     if (headers != 0) return notice_loss("{}; this launch's output is lost", error.what());
@@ -71,16 +77,9 @@ void session::prepare(const printing_module& loaded, CUcontext context) {
   modules_.set_ready(loaded, context);
 }
 
-void session::bind(CUdeviceptr global, CUcontext context) {
-  if (global == 0) return;
-  auto ring = delivery_.ring_of(context);
-  if (ring == nullptr) {
-    CUdevice device = origin_run::unknown;
-    driver().context_device(&device);
-    ring = std::make_shared<context_ring>(context, process_local<pipeline>().new_source(device));
-    delivery_.add_ring(ring);
-  }
-  ring->bind(global);
+delivery::ring_pointer session::ring_for(CUcontext context) {
+  const auto ring = delivery_.ring_of(context);
+  return ring != nullptr ? ring : delivery_.add_ring(context);
 }
 
 size_t session::least_stack() {
@@ -123,7 +122,8 @@ void session::forget_released_contexts() {
 }
 
 void session::finish_context(CUcontext context) {
-  if (delivery_.outwait(context)) avoid_leak_report(context);
+  const auto ring = delivery_.ring_of(context);
+  if (ring != nullptr && wait_for_kernels(*ring)) avoid_leak_report(context);
 }
 
 // The driver frees a ring with its context, but compute-sanitizer calls that a leak. Nobody else
@@ -139,23 +139,11 @@ void session::avoid_leak_report(CUcontext context) {
 }
 
 void session::forget_context(CUcontext context) {
+  forget_stream_ids();
   modules_.forget_context(context);
   delivery_.remove_ring(context);
   const std::lock_guard lock(mutex_);
   std::erase_if(primaries_, [&](const auto& entry) { return entry.second == context; });
-}
-
-void session::arm_exit_handler() {
-  if (exit_handler_armed_.load(std::memory_order_relaxed) || exit_handler_armed_.exchange(true))
-    return;
-  exit_handler_armed_ = std::atexit([] {
-                          session& self = current_session();
-                          self.exit_handler_armed_ = false;  // a later handler may launch again
-                          guarded_at_exit([&] {
-                            for (CUcontext idle : self.delivery_.finish_for_exit())
-                              self.avoid_leak_report(idle);
-                          });
-                        }) == 0;
 }
 
 void session::before_driver_text(stream which) {

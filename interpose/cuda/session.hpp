@@ -31,7 +31,7 @@ class session {
   // Null unless the device's primary context has had a module that prints.
   CUcontext primary_context(CUdevice device);
 
-  // Before a call that destroys a context: waits for its kernels, as delivery::outwait() does.
+  // Before a call that destroys a context: waits for its kernels, as wait_for_kernels() does.
   void finish_context(CUcontext context);
 
   // After the driver has destroyed a context.
@@ -40,26 +40,23 @@ class session {
   // The same for the primary contexts that have lost their last user.
   void forget_released_contexts();
 
-  // Has finish_for_exit() run at exit. Registering as late as a launch puts it before the exit
-  // handlers that tear down the runtime.
-  void arm_exit_handler();
+  // For a context whose kernels have finished, and that is about to go.
+  void avoid_leak_report(CUcontext context);
 
   // Called before the driver's own text is written.
   void before_driver_text(stream which);
 
  private:
   void note_if_primary(CUcontext context);
-  void avoid_leak_report(CUcontext context);
-  void bind(CUdeviceptr global, CUcontext context);
+  delivery::ring_pointer ring_for(CUcontext context);
 
   module_registry modules_;
-  delivery delivery_{process_local<pipeline>()};
+  delivery delivery_;
   std::mutex setup_mutex_;  // held across driver calls, so never taken to deliver text
   std::mutex mutex_;
   std::unordered_map<CUdevice, CUcontext> primaries_;
   std::string weakened_because_;
   std::atomic<bool> has_ungrafted_module_ = false;
-  std::atomic<bool> exit_handler_armed_ = false;
 };
 
 inline session& current_session() { return process_local<session>(); }

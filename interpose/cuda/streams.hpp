@@ -3,8 +3,9 @@
 
 #include <optional>
 
+#include "core/call_kind.hpp"
+#include "core/launch_table.hpp"
 #include "cuda/driver.hpp"
-#include "cuda/launch_ledger.hpp"
 #include "hooks/callback.hpp"
 
 namespace devprint::cuda {
@@ -13,18 +14,17 @@ namespace devprint::cuda {
 // null: the default ones are given as CU_STREAM_LEGACY and CU_STREAM_PER_THREAD.
 class launch_watch {
  public:
-  launch_watch(CUfunction function, CUstream stream, std::optional<uint32_t> shape);
-  // For a graph.
-  explicit launch_watch(CUstream stream);
+  launch_watch(CUfunction function, CUstream stream, const launch_traits& traits);
+  launch_watch(CUgraphExec graph, CUstream stream);
 
   CUresult end(CUresult result);
 
  private:
-  void begin(CUstream stream, const stream_id& id, std::optional<uint32_t> shape);
+  void begin(CUstream stream, const stream_id& id, const launch_traits& traits);
 
   CUstream stream_ = nullptr;
   stream_id id_;
-  std::optional<launch_ledger::ticket> ticket_;
+  std::optional<ticket> ticket_;
 };
 
 // Readies a kernel that a graph will run. A null context is the current one.
@@ -34,11 +34,14 @@ void note_event_record(CUevent event, CUstream stream);
 void note_event_wait(CUstream stream, CUevent event);
 void note_stream_destruction(CUstream stream);
 
+// After a context has gone, as the driver reuses its handles and those of its streams.
+void forget_stream_ids();
+
 // Follows one call that may wait. Each member takes that call's result and returns it. In between
 // it delivers the lines in every ring, and the open lines of what the result shows to be finished.
 class wait_watch {
  public:
-  explicit wait_watch(std::string_view symbol);
+  explicit wait_watch(call_kind kind);
 
   [[nodiscard]] bool follows_launches() const { return before_.has_value(); }
 
@@ -53,8 +56,8 @@ class wait_watch {
   template <class Prove>
   CUresult conclude(CUresult result, Prove prove);
 
-  std::string_view symbol_;
-  std::optional<launch_ledger::ticket> before_;  // none if no launch is outstanding
+  call_kind kind_;
+  std::optional<ticket> before_;  // none if no context has a ring
 };
 
 // What must precede a graph's host node, whenever it runs.

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "ending/exit_sequence.hpp"
 #include "ending/last_text.hpp"
 
 namespace devprint {
@@ -17,7 +18,10 @@ void watch_for_exit() {
   static thread_local bool is_known = false;
   if (std::exchange(is_known, true) || gettid() != getpid()) return;
   static thread_local const struct at_thread_exit {
-    ~at_thread_exit() { note_exit(); }
+    ~at_thread_exit() {
+      note_exit();
+      exit_sequence::before_exit_handlers();
+    }
   } notes_it;
 }
 

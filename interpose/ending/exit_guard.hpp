@@ -18,7 +18,8 @@ void guarded_at_exit(Work&& work) {
   guarded(std::forward<Work>(work));
 }
 
-// On the main thread, has note_exit() run before every exit handler, the program's too.
+// On the main thread, has note_exit() and the exit sequence's first step run before every exit
+// handler, the program's too.
 void watch_for_exit();
 
 }  // namespace devprint

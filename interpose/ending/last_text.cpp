@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "core/pipeline.hpp"
+#include "ending/exit_sequence.hpp"
 #include "sinks/callback_queue.hpp"
 #include "sinks/router.hpp"
 #include "sinks/stdio_sink.hpp"
@@ -25,7 +26,7 @@ constexpr auto patience_inside = 250ms;
 
 void write_held_text(bool ends) {
   auto& output = process_local<pipeline>();
-  guarded([&] { output.settle([](const block_id&) { return launch_state::faulted; }); });
+  guarded([&] { output.settle([](uint16_t, uint64_t) { return launch_state::faulted; }); });
   if (!ends) return;
   guarded([&] { output.finish(); });
   guarded([] { process_local<router>().write_waiting_text(); });
@@ -78,7 +79,7 @@ void last_text::serve() {
     is_stuck_ = false;
     set_stdio_interrupted(true);
     if (may_block_.exchange(false)) write_held_text(ends);
-    if (flush_sources != nullptr) flush_sources();
+    flush_sources(false);
     write_held_text(ends);
     set_stdio_interrupted(false);
     if (ends) guarded(callback_queue::wait_for_prompt_ones);

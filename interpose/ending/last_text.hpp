@@ -20,9 +20,6 @@ class last_text {
 
   last_text() { sem_init(&wake_, 0, 0); }
 
-  // `flush` passes on the text that has arrived in every source.
-  static void set_sources(void (*flush)()) noexcept { flush_sources = flush; }
-
   // Starts the thread, and returns whether it could. Call it once.
   bool start();
 
@@ -35,8 +32,6 @@ class last_text {
  private:
   void ask_and_wait(outlook future);
   void serve();
-
-  static inline void (*flush_sources)() = nullptr;
 
   const pid_t process_ = getpid();  // vfork shares this with a child
   sem_t wake_{};

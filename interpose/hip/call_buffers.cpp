@@ -46,9 +46,10 @@ void call_buffers::add(buffer& own, FILE* file, std::string_view piece, bool end
   own.size.store(start + piece.copy(own.bytes.data() + start, piece.size()),
                  std::memory_order_release);
   if (ends_call) {
-    // Stored before looking, so that either we see the router idle or its reader sees this call.
     own.complete = start + piece.size();
-    if (output_.has_waiting_text() && start + piece.size() < own.bytes.size() / 2) return;
+    // Python is behind, so the clock can collect many calls at once.
+    if (streams_.has_waiting_text() && start + piece.size() < own.bytes.size() / 2)
+      return output_.wake();
     const std::lock_guard lock(mutex_);
     finish(own);
   } else if (const size_t newline = piece.rfind('\n'); newline != std::string_view::npos) {

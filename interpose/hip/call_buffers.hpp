@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "core/pipeline.hpp"
 #include "sinks/router.hpp"
 #include "sources/tap/tap.hpp"
 
@@ -27,7 +28,8 @@ class call_buffers {
     bool in_use = false;
   };
 
-  call_buffers(tap& lines, const router& output) : lines_(lines), output_(output) {}
+  call_buffers(tap& lines, pipeline& output, const router& streams)
+      : lines_(lines), output_(output), streams_(streams) {}
 
   // A thread's own buffer, until it gives it back.
   buffer& take();
@@ -35,7 +37,7 @@ class call_buffers {
 
   void add(buffer& own, FILE* file, std::string_view piece, bool ends_call);
 
-  // Passes on the calls that were kept back while the router had text waiting.
+  // Passes on the calls that were kept back while Python had text waiting.
   void pass_complete();
 
   // Passes on those, and abandoned calls. One that is still being formatted is left to finish.
@@ -46,7 +48,8 @@ class call_buffers {
   void finish(buffer& own);
 
   tap& lines_;
-  const router& output_;
+  pipeline& output_;
+  const router& streams_;
   std::mutex mutex_;
   std::list<buffer> buffers_;
 };

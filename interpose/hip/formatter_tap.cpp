@@ -15,11 +15,14 @@
 #include <utility>
 
 #include "core/host_order.hpp"
+#include "core/launch_table.hpp"
 #include "core/pipeline.hpp"
 #include "ending/exit_guard.hpp"
+#include "ending/exit_sequence.hpp"
 #include "ending/fatal_signals.hpp"
 #include "hip/call_buffers.hpp"
 #include "hip/tagged_messages.hpp"
+#include "sources/messages/earlier_headers.hpp"
 #include "sources/tap/tap.hpp"
 #include "support/notice.hpp"
 
@@ -42,14 +45,16 @@ struct call_state {
 thread_local call_state this_call;
 
 struct rocm_buffers : call_buffers {
-  rocm_buffers() : call_buffers(tap_of<rocm>(), process_local<router>()) {
-    process_local<router>().set_collector([] { process_local<rocm_buffers>().pass_complete(); });
-  }
+  rocm_buffers()
+      : call_buffers(tap_of<rocm>(), process_local<pipeline>(), process_local<router>()) {}
 };
+
+void add_source();
 
 call_buffers::buffer& buffer_of(call_state& call) {
   if (call.buffer == nullptr) {
     watch_fatal_signals();
+    add_source();
     call.buffers = &process_local<rocm_buffers>();
     call.buffer = &call.buffers->take();
     // Apart from the call's state, which has to outlast the destructors of the main thread.
@@ -64,6 +69,25 @@ call_buffers::buffer& buffer_of(call_state& call) {
 }
 
 std::atomic<bool> exiting = false;
+
+// The runtime delivers a kernel's text before it reports the kernel finished, and may still print
+// while it shuts down. So there is no waiting for kernels here.
+struct rocm_source final : source {
+  activity poll() override {
+    process_local<rocm_buffers>().pass_complete();
+    return activity::asleep;
+  }
+  void flush() override { deliver(); }
+  void finish(bool /*have_kernels_finished*/) override {
+    exiting = true;
+    write_fragments(launch_state::finished);
+  }
+};
+
+void add_source() {
+  process_local<pipeline>().add_source(process_local<rocm_source>());
+  exit_sequence::arm(process_local<rocm_source>());
+}
 
 // The argument of a piece that is a single %s conversion, or else null.
 const char* string_argument(const char* format, va_list arguments) {
@@ -102,8 +126,9 @@ void take_tag(va_list arguments) {
   va_copy(copy, arguments);
   const char* const text = va_arg(copy, const char*);
   va_end(copy);
-  if (const auto tag = read_tag(text != nullptr ? text : ""))
-    process_local<tagged_messages>().add(*tag);
+  if (text == nullptr) return;
+  if (const auto tag = read_tag(text)) return process_local<tagged_messages>().add(*tag);
+  if (is_earlier_tag(text)) report_earlier_headers();
 }
 
 // Not inlined, or the compiler would look up the thread's state again at each use.
@@ -173,11 +198,14 @@ void tap_formatter() {
   // A forked child has new buffers.
   [[maybe_unused]] static const int watching =
       pthread_atfork(nullptr, nullptr, [] { this_call = {}; });
-  // The runtime may still print while it shuts down, which it does later.
-  [[maybe_unused]] static const int registered = std::atexit([] {
-    exiting = true;
-    guarded_at_exit([] { write_fragments(launch_state::finished); });
-  });
+  add_source();
+}
+
+void deliver() {
+  if (process_local_if_made<rocm_buffers>() == nullptr) return;  // nothing has printed
+  const bool has_finished = process_local<pipeline>().holds_lines() &&
+                            process_local<launch_table>().is_idle(&all_devices);
+  write_fragments(has_finished ? launch_state::finished : launch_state::unfinished);
 }
 
 void write_fragments(launch_state tagged) {

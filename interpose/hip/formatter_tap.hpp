@@ -12,4 +12,8 @@ void tap_formatter();
 // `tagged` is what is known of the launches, for the lines that have an origin.
 void write_fragments(launch_state tagged);
 
+// The same, by what the launch table knows. A tag does not name its stream, so open lines are known
+// to be finished only when all launches are.
+void deliver();
+
 }  // namespace devprint::hip

@@ -1,9 +1,10 @@
 // The HIP backend's hooks. The runtime delivers a kernel's text to the tap before it reports the
 // kernel finished, so a wait has only open fragments left to write.
 #include "core/host_order.hpp"
+#include "core/launch_table.hpp"
 #include "hip/api.hpp"
 #include "hip/formatter_tap.hpp"
-#include "hip/stream_ledger.hpp"
+#include "hip/tagged_messages.hpp"
 #include "hooks/backend.hpp"
 #include "hooks/callback.hpp"
 #include "support/real_dlsym.hpp"
@@ -20,54 +21,67 @@ hipError_t get_proc_address(Real real, const char* name, void** function, Rest..
   return result;
 }
 
-stream_ledger& ledger() { return process_local<stream_ledger>(); }
-
-void deliver() {
-  write_fragments(ledger().is_idle() ? launch_state::finished : launch_state::unknown);
-}
+launch_table& launches() { return process_local<launch_table>(); }
 
 // The stream that a call acts on.
 template <class Real, class... Args>
-const void* stream_of(const Real& real, Args... args) {
+stream_id stream_of(const Real& real, Args... args) {
   static thread_local const char own_stream = 0;
   const auto given = argument_of_type<hipStream_t>(args...);
   const bool is_own = given == hipStreamPerThread || (given == nullptr && real.per_thread);
-  return is_own ? static_cast<const void*>(&own_stream) : given;
+  return {&all_devices, is_own ? static_cast<const void*>(&own_stream) : given,
+          stream_id::sort::non_blocking};
 }
 
-template <class Real, class... Args>
-hipError_t launch(Real real, Args... args) {
+template <bool IsSerial, class Real, class... Args>
+hipError_t follow_launch(Real real, Args... args) {
+  const stream_id stream = stream_of(real, args...);
+  ticket own = 0;
   guarded([&] {
     // Nothing tells which launches print, so it is the first text that has fatal signals watched.
     follow_host_text();
-    ledger().launched(stream_of(real, args...));
+    own = launches().begin_launch(stream, {.shape = {}, .is_serial = IsSerial});
   });
-  return real(args...);
+  const hipError_t result = real(args...);
+  guarded([&] { launches().end_launch(own, stream, result == hipSuccess); });
+  return result;
 }
 
-// Calls prove(stream_ledger::ticket) with the time at which the wait began.
+template <class Real, class... Args>
+hipError_t launch_in_turn(Real real, Args... args) {
+  return follow_launch<true>(real, args...);
+}
+
+// For graphs, and calls that can let a kernel overlap another or do not name their stream.
+template <class Real, class... Args>
+hipError_t launch(Real real, Args... args) {
+  return follow_launch<false>(real, args...);
+}
+
+// Calls prove(ticket) with the time at which the wait began.
 template <class Real, class Prove, class... Args>
 hipError_t wait_and_prove(Real real, Prove prove, Args... args) {
-  const stream_ledger::ticket before = ledger().now();
+  const ticket before = launches().now();
   const hipError_t result = real(args...);
   if (result == hipErrorNotReady) return result;
   guarded([&] {
     prove(before);
     deliver();
   });
-  after_wait(real.symbol);
+  after_wait(real.kind);
   return result;
 }
 
 template <class Real, class... Args>
 hipError_t finish_device(Real real, Args... args) {
-  return wait_and_prove(real, [](auto before) { ledger().all_finished(before); }, args...);
+  return wait_and_prove(
+      real, [](ticket before) { launches().context_finished(&all_devices, before); }, args...);
 }
 
 template <class Real, class... Args>
 hipError_t finish_stream(Real real, Args... args) {
   return wait_and_prove(
-      real, [&](auto before) { ledger().stream_finished(stream_of(real, args...), before); },
+      real, [&](ticket before) { launches().stream_finished(stream_of(real, args...), before); },
       args...);
 }
 
@@ -78,7 +92,7 @@ hipError_t may_wait(Real real, Args... args) {
 
 template <class Real>
 hipError_t record_event(Real real, hipEvent_t event, hipStream_t stream) {
-  guarded([&] { ledger().recorded(event, stream_of(real, stream)); });
+  guarded([&] { launches().record_event(event, stream_of(real, stream)); });
   return real(event, stream);
 }
 
@@ -86,7 +100,7 @@ template <class Real, class... Args>
 hipError_t finish_event(Real real, Args... args) {
   const auto event = argument_of_type<hipEvent_t>(args...);
   return wait_and_prove(
-      real, [&](auto before) { ledger().event_finished(event, before); }, args...);
+      real, [&](auto before) { launches().event_finished(event, before); }, args...);
 }
 
 // Asks the library that `beside` is in.
@@ -110,8 +124,8 @@ hipError_t add_callback(Real real, hipStream_t stream, Callback callback, void* 
     hipStream_t meant = stream == nullptr && real.per_thread ? hipStreamPerThread : stream;
     // The null stream cannot be captured.
     return callback_step{
-        [queue = stream_of(real, stream), before = ledger().now()](bool) {
-          ledger().stream_finished(queue, before);
+        [queue = stream_of(real, stream), before = launches().now()](bool) {
+          launches().stream_finished(queue, before);
           deliver();
         },
         meant != nullptr && may_be_capturing(meant, reinterpret_cast<void*>(real.function))};
@@ -143,7 +157,6 @@ extern const backend definition = {
     .hooks = table,
     .attach = [](void* /*function*/) { tap_formatter(); },
     .library = "libamdhip64",
-    .flush = [](bool /*wait*/) { deliver(); },
 };
 
 }  // namespace devprint::hip

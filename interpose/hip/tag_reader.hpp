@@ -14,11 +14,18 @@ struct tagged_chunk {
   std::array<wire::u64, wire::place_words + wire::chunk_words> words;
   size_t size;
 
-  [[nodiscard]] wire::place place() const { return {words[0], words[1], words[2], words[3]}; }
+  [[nodiscard]] wire::place place() const {
+    return {words[0], words[1], words[2], words[3], words[4]};
+  }
   [[nodiscard]] std::span<const wire::u64> chunk() const {
     return std::span(words).first(size).subspan(wire::place_words);
   }
 };
+
+inline bool is_earlier_tag(std::string_view text) {
+  constexpr std::string_view marker = DEVPRINT_TAG_FAMILY "1";
+  return text.starts_with(marker) && text.size() > marker.size();
+}
 
 // Nothing if `text` is not a tag.
 inline std::optional<tagged_chunk> read_tag(std::string_view text) {

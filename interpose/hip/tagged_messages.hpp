@@ -10,27 +10,25 @@
 
 namespace devprint::hip {
 
-// Thread-safe. It starts a thread when a line is first left open, and must never be destroyed.
+// A tag does not name its device, so the launch table has them all as one context.
+inline constexpr char all_devices = 0;
+
+// Thread-safe.
 class tagged_messages {
  public:
   void add(const tagged_chunk& tag);
 
   // What is known of every launch.
-  void settle(launch_state state);
+  void settle(launch_state state) { output_.settle(source_.source, state); }
 
  private:
-  static constexpr auto tick_length = std::chrono::milliseconds(5);
-
   pipeline& output_ = process_local<pipeline>();
-  uint64_t source_ = output_.new_source();
+  origin source_ = output_.new_source();
   std::mutex mutex_;
   thread_memory memory_;
   decoder decoder_;
   decoded result_;
-  metronome clock_{tick_length, [this] {
-                     output_.tick(tick_length);
-                     return output_.holds_lines();
-                   }};
+  std::optional<uint64_t> latest_launch_;
 };
 
 }  // namespace devprint::hip

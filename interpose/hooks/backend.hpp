@@ -14,9 +14,6 @@ struct backend {
   void (*attach)(void* function);
   // How the file name of the library that exports those functions begins.
   std::string_view library;
-  // Passes on the text that has arrived; with `wait`, also that of kernels still printing.
-  // Without `wait` it also runs on a thread of ours, while a signal handler waits.
-  void (*flush)(bool wait) = nullptr;
   // After a late attach: one line on what it was too late for, or null.
   const char* (*missed)() = nullptr;
 };

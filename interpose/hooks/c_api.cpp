@@ -1,10 +1,8 @@
 #include "hooks/c_api.hpp"
 
-#include <cstdlib>
 #include <stdexcept>
 
-#include "ending/exit_guard.hpp"
-#include "hooks/core.hpp"
+#include "ending/exit_sequence.hpp"
 #include "sinks/line_callback.hpp"
 #include "sources/messages/channels.hpp"
 #include "sources/messages/host_messages.hpp"
@@ -15,26 +13,16 @@ namespace devprint {
 namespace {
 
 void flush() {
-  devprint_core.flush(false);
+  flush_sources(false);
   guarded(callback_queue::wait_for_all);
-}
-
-// A program need not end its callbacks to get their last data.
-void deliver_at_exit() {
-  [[maybe_unused]] static const int registered = std::atexit([] {
-    guarded_at_exit([] {
-      devprint_core.flush(true);
-      callback_queue::wait_for_all();
-    });
-  });
 }
 
 int set_line_callback(devprint_line_callback callback, void* user) {
   int result = -1;
-  devprint_core.flush(false);
+  flush_sources(false);
   guarded([&] {
     process_local<line_callback>().set(callback, user);
-    deliver_at_exit();
+    exit_sequence::arm_for_callbacks();
     result = 0;
   });
   return result;
@@ -56,14 +44,14 @@ devprint_subscription* subscribe(const char* name, size_t value_size,
           callback(bytes.data(), bytes.size() / value_size, user);
         }))
       throw std::invalid_argument(fmt::format("channel '{}' has a subscriber already", name));
-    deliver_at_exit();
+    exit_sequence::arm_for_callbacks();
     started = &queue;
   });
   return reinterpret_cast<devprint_subscription*>(started);
 }
 
 void unsubscribe(devprint_subscription* subscription) {
-  devprint_core.flush(false);
+  flush_sources(false);
   guarded([&] { reinterpret_cast<callback_queue*>(subscription)->stop(); });
 }
 

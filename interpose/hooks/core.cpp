@@ -3,14 +3,12 @@
 
 #include <initializer_list>
 
-#include "core/pipeline.hpp"
+#include "ending/exit_sequence.hpp"
 #include "ending/fatal_signals.hpp"
-#include "ending/last_text.hpp"
 #include "hooks/backend.hpp"
 #include "hooks/c_api.hpp"
 #include "hooks/late_attach.hpp"
 #include "sinks/python/bridge.hpp"
-#include "support/process_local.hpp"
 
 #define DEVPRINT_BACKEND(name)     \
   namespace devprint::name {       \
@@ -48,17 +46,6 @@ const char* start_python(bool attached_late) {
   return "";
 }
 
-void flush(bool wait) {
-  for (const backend* each : backends) {
-    if (each->flush != nullptr) guarded([&] { each->flush(wait); });
-  }
-  guarded([] { process_local<pipeline>().release(); });
-}
-
-[[gnu::constructor]] void name_sources() {
-  last_text::set_sources([] { flush(false); });
-}
-
 }  // namespace
 }  // namespace devprint
 
@@ -67,7 +54,7 @@ const devprint::core_api devprint_core = {
     .attach_late =
         [](void* dlsym_entry) { return devprint::attach_late(devprint::backends, dlsym_entry); },
     .start_python = devprint::start_python,
-    .flush = devprint::flush,
+    .flush = devprint::flush_sources,
     .api = &devprint::c_api,
     .set_next_sigaction = devprint::signal_actions::set_next,
     .set_action = devprint::signal_actions::set_action,

@@ -7,6 +7,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "core/call_kind.hpp"
+#include "sinks/stdio_sink.hpp"
 #include "support/notice.hpp"
 
 namespace devprint {
@@ -21,7 +23,7 @@ struct hook {
 template <class Function>
 struct real_function {
   Function function;
-  std::string_view symbol;
+  call_kind kind;
   bool per_thread;  // this variant takes a null stream for the calling thread's own
 
   template <class... Args>
@@ -93,12 +95,23 @@ constexpr bool is_per_thread(std::string_view symbol) {
   return symbol.ends_with("_ptsz") || symbol.ends_with("_ptds") || symbol.ends_with("_spt");
 }
 
+template <call_kind Kind>
+auto begin_call() {
+  if constexpr (Kind == call_kind::other) {
+    return Kind;
+  } else {
+    return host_wait();
+  }
+}
+
 }  // namespace detail
 }  // namespace devprint
 
 // Makes a line of a hooks.def an element of an array of hooks.
-#define DEVPRINT_HOOK_ROW(symbol, Function, handler)                                              \
-  ::devprint::detail::make_hook<Function>(symbol, [](auto real, auto... args) {                   \
-    constexpr bool per_thread = ::devprint::detail::is_per_thread(symbol);                        \
-    return handler(::devprint::real_function<decltype(real)>{real, symbol, per_thread}, args...); \
+#define DEVPRINT_HOOK_ROW(symbol, Function, kind, handler)                                       \
+  ::devprint::detail::make_hook<Function>(symbol, [](auto real, auto... args) {                  \
+    constexpr bool per_thread = ::devprint::detail::is_per_thread(symbol);                       \
+    [[maybe_unused]] const auto scope = ::devprint::detail::begin_call<call_kind::kind>();       \
+    return handler(::devprint::real_function<decltype(real)>{real, call_kind::kind, per_thread}, \
+                   args...);                                                                     \
   }),

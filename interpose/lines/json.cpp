@@ -7,9 +7,8 @@
 #include <cstring>
 #include <span>
 
-#include "support/put.hpp"
-
 #include "core/level_names.hpp"
+#include "support/put.hpp"
 
 namespace devprint {
 namespace {
@@ -95,8 +94,15 @@ bool append_json_string(text_buffer& to, std::string_view text) {
   return is_valid;
 }
 
+pattern json_head() {
+  std::string head = R"({{"version":1,"time":{time},"host":{host},"pid":{pid},"rank":{rank},)";
+  for (const origin_field& each : origin_fields)
+    head += fmt::format(R"("{0}":{{{0}}},)", each.name);
+  return pattern(head);
+}
+
 void append_json_tail(text_buffer& to, const line& from) {
-  if (from.which == stream::err) append(to, R"("stream":"stderr",)");
+  if (from.from.which == stream::err) append(to, R"("stream":"stderr",)");
   if (const auto level = static_cast<size_t>(from.from.level); level < level_names.size()) {
     append(to, R"("level":")");
     append(to, level_names[level]);

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "lines/line_splitter.hpp"
+#include "options/pattern.hpp"
 
 namespace devprint {
 
@@ -12,9 +13,7 @@ namespace devprint {
 bool append_json_string(text_buffer& to, std::string_view text);
 
 // The pattern that begins each object.
-constexpr std::string_view json_head =
-    R"({{"version":1,"time":{time},"host":{host},"pid":{pid},"rank":{rank},"device":{device},)"
-    R"("block":{block},"thread":{thread},)";
+pattern json_head();
 
 // The rest of the object, and a newline.
 void append_json_tail(text_buffer& to, const line& from);

@@ -1,16 +1,17 @@
 #include "lines/line_folder.hpp"
 
 namespace devprint {
-namespace {
 
-constexpr size_t slot_count = 2 * line_folder::most_lines;
+line_folder::likeness::likeness(const line& of)
+    : text(of.text),
+      launch(of.from.known_launch()),
+      device(of.from.device),
+      which(of.from.which),
+      level(of.from.level) {}
 
-bool are_repeats(const line& one, const line& other) {
-  return one.from.launch == other.from.launch && one.from.device == other.from.device &&
-         one.which == other.which && one.from.level == other.from.level && one.text == other.text;
+size_t line_folder::likeness_hash::operator()(const likeness& of) const {
+  return std::hash<std::string_view>()(of.text) + of.launch * 0x9E3779B9;
 }
-
-}  // namespace
 
 void line_folder::add(const line& next) {
   if (next.continued || !next.ended) {
@@ -18,14 +19,9 @@ void line_folder::add(const line& next) {
     return write_(next);
   }
   ++arrivals_;
-  slots_.resize(slot_count);
-  const auto hash = static_cast<uint32_t>(std::hash<std::string_view>()(next.text) +
-                                          next.from.launch * 0x9E3779B9);
-  uint32_t at = hash % slot_count;
-  for (; slots_[at].position != 0; at = (at + 1) % slot_count) {
-    if (slots_[at].hash != hash) continue;
-    line& earlier = lines_[slots_[at].position - 1];
-    if (!are_repeats(earlier, next)) continue;
+  const likeness wanted(next);
+  if (const auto found = places_.find(wanted); found != places_.end()) {
+    line& earlier = lines_[found->second];
     if (earlier.count++ == 0) earlier.from = next.from;
     earlier.from.keep_shared(next.from);
     return;
@@ -34,8 +30,7 @@ void line_folder::add(const line& next) {
   auto* const copy = static_cast<char*>(text_.allocate(next.text.size() + 1, 1));
   lines_.push_back(next);
   lines_.back().text = {copy, next.text.copy(copy, next.text.size())};
-  slots_[at] = {hash, static_cast<uint32_t>(lines_.size())};
-  used_slots_.push_back(at);
+  places_.emplace(likeness(lines_.back()), lines_.size() - 1);
   text_size_ += next.text.size();
   if (lines_.size() == most_lines || text_size_ >= most_text) release();
 }
@@ -59,8 +54,8 @@ void line_folder::release() {
   for (const line& each : lines_) {
     if (each.count != 0) write_(each);
   }
-  for (const uint32_t at : used_slots_) slots_[at] = {};
-  used_slots_.clear();
+  // Clearing takes time for each bucket, and most releases are of a few lines.
+  lines_.size() == most_lines ? places_.clear() : decltype(places_)().swap(places_);
   lines_.clear();
   text_.release();
   text_size_ = shown_ = arrivals_ = 0;

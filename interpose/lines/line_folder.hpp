@@ -1,6 +1,8 @@
 // --dedupe: folds a launch's equal lines into one with a count.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <memory_resource>
 #include <vector>
 
@@ -31,17 +33,26 @@ class line_folder {
   [[nodiscard]] bool holds_text() const { return !lines_.empty(); }
 
  private:
-  struct slot {
-    uint32_t hash = 0;
-    uint32_t position = 0;  // in lines_, from 1; 0 if the slot is free
+  // What a line has in common with its repeats.
+  struct likeness {
+    std::string_view text;
+    uint64_t launch;
+    int32_t device;
+    stream which;
+    wire::level level;
+
+    explicit likeness(const line& of);
+    bool operator==(const likeness&) const = default;
+  };
+  struct likeness_hash {
+    size_t operator()(const likeness& of) const;
   };
 
   void show_new_lines();
 
   line_function write_;
-  std::vector<line> lines_;  // each counts what has not been written
-  std::vector<slot> slots_;  // a hash table that allocates nothing for a line
-  std::vector<uint32_t> used_slots_;
+  std::vector<line> lines_;                                 // each counts what has not been written
+  tsl::robin_map<likeness, size_t, likeness_hash> places_;  // in `lines_`
   std::pmr::monotonic_buffer_resource text_{std::pmr::new_delete_resource()};
   size_t text_size_ = 0;
   size_t shown_ = 0;

@@ -1,4 +1,4 @@
-// Turns text and its origins into lines.
+// Makes lines of records: it cuts one that has several, and joins the parts of a shared one.
 #pragma once
 
 #include <functional>
@@ -11,9 +11,8 @@
 namespace devprint {
 
 struct line {
-  std::string_view text;  // without its newline; valid only during the call that passes it
-  origin from{};          // what its parts have in common
-  stream which = stream::out;
+  std::string_view text;   // without its newline; valid only during the call that passes it
+  origin from{};           // what its parts have in common
   bool continued = false;  // its beginning has been passed already, as a line that had not ended
   bool ended = true;       // by a newline
   uint64_t count = 1;      // how many equal lines it stands for
@@ -27,18 +26,28 @@ class line_splitter {
   // An open line is passed on once it is this long.
   static constexpr size_t default_longest = 16 << 20;
 
-  explicit line_splitter(stream which, size_t longest = default_longest)
-      : which_(which), longest_(longest) {}
+  line_splitter() = default;
+  explicit line_splitter(size_t longest) : longest_(longest) {}
 
-  // Calls use(line) for each line that `text` ends. Text beyond `origins` is of unknown origin.
+  // Calls use(line) for each line that `text` ends.
   template <class Use>
-  void feed(std::string_view text, origin_runs origins, Use&& use) {
-    for (const origin_run& run : origins) {
-      const std::string_view part = text.substr(0, run.size);
-      text.remove_prefix(part.size());
-      feed_run(part, run.from, use);
+  void feed(std::string_view text, const origin& from, Use&& use) {
+    while (!text.empty()) {
+      const size_t newline = text.find('\n');
+      if (newline == std::string_view::npos) {
+        hold(text, from);
+        if (open_.size() >= longest_) pass_open(false, use);
+        return;
+      }
+      if (open_.empty()) {
+        use(line{text.substr(0, newline), from, std::exchange(continued_, false)});
+      } else {
+        // A thread that only supplies the newline, as with "\nvalue %d", has no part in the line.
+        if (newline != 0) hold(text.substr(0, newline), from);
+        pass_open(true, use);
+      }
+      text.remove_prefix(newline + 1);
     }
-    feed_run(text, {}, use);
   }
 
   // Passes on the open line, if there is one.
@@ -54,26 +63,6 @@ class line_splitter {
   [[nodiscard]] bool has_passed_open_line() const { return continued_; }
 
  private:
-  template <class Use>
-  void feed_run(std::string_view text, const origin& from, Use& use) {
-    while (!text.empty()) {
-      const size_t newline = text.find('\n');
-      if (newline == std::string_view::npos) {
-        hold(text, from);
-        if (open_.size() >= longest_) pass_open(false, use);
-        return;
-      }
-      if (open_.empty()) {
-        use(line{text.substr(0, newline), from, which_, std::exchange(continued_, false)});
-      } else {
-        // A thread that only supplies the newline, as with "\nvalue %d", has no part in the line.
-        if (newline != 0) hold(text.substr(0, newline), from);
-        pass_open(true, use);
-      }
-      text.remove_prefix(newline + 1);
-    }
-  }
-
   void hold(std::string_view part, const origin& from) {
     if (open_.empty()) from_ = from;
     from_.keep_shared(from);
@@ -82,12 +71,11 @@ class line_splitter {
 
   template <class Use>
   void pass_open(bool ended, Use& use) {
-    use(line{open_, from_, which_, std::exchange(continued_, !ended), ended});
+    use(line{open_, from_, std::exchange(continued_, !ended), ended});
     open_.clear();
   }
 
-  stream which_;
-  size_t longest_;
+  size_t longest_ = default_longest;
   std::string open_;
   origin from_;
   bool continued_ = false;

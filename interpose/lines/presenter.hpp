@@ -1,19 +1,19 @@
 // The stage between the assembler and the sinks, where options act on lines:
 //
-//   split ─┬─ fold (--dedupe) ─ limit (--max-lines) ─ write (--prefix, --format, --output)
-//          └─ a function that has diverted them
+//   split ─┬─ fold (--dedupe) ─ limit (--max-lines) ─ encode (--prefix, --format) ─ a sink
+//   (--output)
+//          └─ a sink that has diverted them
 //
-// With none of those, text goes to the sink as it came.
+// With none of those, text goes to the process's streams as it came.
 #pragma once
 
 #include <array>
 #include <chrono>
 #include <optional>
 
+#include "lines/line_encoder.hpp"
 #include "lines/line_folder.hpp"
-#include "lines/line_splitter.hpp"
-#include "lines/line_writer.hpp"
-#include "options/options.hpp"
+#include "sinks/file_sink.hpp"
 
 namespace devprint {
 
@@ -25,17 +25,23 @@ class presenter {
  public:
   static constexpr std::chrono::milliseconds beat_length{10};
 
-  explicit presenter(sink write) : write_(std::move(write)) {}
+  // `streams` stands for stdout and stderr.
+  explicit presenter(sink& streams) : streams_(streams) {}
   presenter(const presenter&) = delete;
   presenter& operator=(const presenter&) = delete;
 
   // Finishes under the old options first. The count for --max-lines starts again.
   void configure(const options& chosen);
-  void divert_lines(line_function receive);
-  // Whether Python captures stdout's text, and so wants its origins.
-  void set_captured(bool captured);
+  // Sends the lines of both streams to `other` as they are, or ends that if it is null.
+  void divert_lines(sink* other);
 
-  void write(stream which, std::string_view text, origin_runs origins);
+  // `encoded` may hold what a line_encoder makes of the records, if they are whole lines for one
+  // stream. It spares the work unless a line is open.
+  void write(const record_list& records, std::string_view encoded = {});
+  // Whether that is of any use now.
+  [[nodiscard]] bool takes_encoded_lines() const;
+  void write(std::string_view text, const origin& from);
+
   // Call it every `beat_length` while text is held.
   void beat();
   // Writes all that is held.
@@ -47,9 +53,8 @@ class presenter {
   void restart_lines();
   [[nodiscard]] bool can_restart_lines() const;
 
-  [[nodiscard]] bool needs_origins() const { return captured_ || splits(); }
   [[nodiscard]] bool holds_text() const {
-    return streams_[0].splitter.holds_text() || streams_[1].splitter.holds_text() ||
+    return states_[0].splitter.holds_text() || states_[1].splitter.holds_text() ||
            folder_.holds_text();
   }
 
@@ -60,24 +65,37 @@ class presenter {
     bool is_held_back = false;  // its latest line
   };
 
-  static std::array<stream_state, 2> new_streams() {
-    return {{{line_splitter(stream::out)}, {line_splitter(stream::err)}}};
-  }
+  struct target {
+    sink* receiver = nullptr;
+    stream which = stream::out;
 
-  [[nodiscard]] bool splits() const { return writer_ || receive_; }
-  void write_runtime_message(std::string_view text);
+    bool operator==(const target&) const = default;
+  };
+
+  [[nodiscard]] bool splits() const { return encoder_ || diverted_ != nullptr; }
+  stream_state& state_of(stream which) { return states_[static_cast<size_t>(which)]; }
+  target target_of(stream which);
+  void write_runtime_message(std::string_view text, const origin& from);
   void take(const line& next);
   void limit(const line& next);
+  void encode(const line& next, target to);
+  void flush();
 
-  sink write_;
-  line_function receive_;
+  sink& streams_;
+  sink* diverted_ = nullptr;
+  std::optional<file_sink> files_;
   options options_;
-  bool captured_ = false;
-  std::array<stream_state, 2> streams_ = new_streams();
+  std::array<stream_state, 2> states_{};
   line_folder folder_{std::bind_front(&presenter::limit, this)};
-  std::optional<line_writer> writer_;
+  std::optional<line_encoder> encoder_;
   uint64_t shown_ = 0;
   uint64_t held_back_ = 0;
+
+  // The lines that are on their way to one sink.
+  target target_;
+  bool keeps_origins_ = false;
+  text_buffer text_;
+  std::vector<origin_run> origins_;
 };
 
 }  // namespace devprint

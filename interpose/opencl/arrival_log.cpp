@@ -3,22 +3,10 @@
 #include <utility>
 
 namespace devprint::opencl {
-namespace {
-
-// Whether two calls of a work-item, with no other's between them, give the same lines as one call
-// would. The assembler looks only at the first and the last character of each.
-bool can_join(std::string_view first, std::string_view second) {
-  return !first.starts_with('\n') && !first.ends_with('\n') && !second.starts_with('\n');
-}
-
-}  // namespace
 
 void arrival_log::add(lane& own, caller from, std::string_view text) {
   batch& calls = own.filling_;
-  const entry* const last = calls.entries.empty() ? nullptr : &calls.entries.back();
-  if (last == nullptr || last->from != from ||
-      !can_join(view(calls.text).substr(last->begin), text) || last->number + 1 != next_)
-    calls.entries.push_back({next_++, from, calls.text.size()});
+  calls.entries.push_back({next_++, from, calls.text.size()});
   append(calls.text, text);
 }
 

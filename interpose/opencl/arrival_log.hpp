@@ -12,7 +12,7 @@
 
 namespace devprint::opencl {
 
-// Who made a call, in the terms of block_id.
+// Who made a call, in the terms of origin.
 struct caller {
   uint64_t launch = 0;  // 0 if it is not known
   uint32_t group = 0;

@@ -45,11 +45,6 @@ class call_log {
   // Whether the log ran out of room, or text has overwritten some of it.
   [[nodiscard]] bool is_cut_short() const { return is_cut_short_; }
 
-  // Where a work-group has ended every line, makes each line one call, in the buffer. The assembler
-  // would write the same lines, but it takes one thread's calls at a time and holds each of them.
-  // Unless origins matter, a group whose lines are all shared likewise becomes one call.
-  void join_lines(bool origins_matter);
-
   // Calls on_group(number) and on_call(item, text), in order. Returns the text after the last call.
   template <class OnGroup, class OnCall>
   [[nodiscard]] std::string_view replay(OnGroup on_group, OnCall on_call) const {
@@ -73,7 +68,6 @@ class call_log {
   std::span<char> text_;
   iterator oldest_;
   iterator end_;
-  size_t items_ = 0;  // more than any that has an entry
   bool is_cut_short_ = false;
 };
 

@@ -6,19 +6,15 @@
 #include "core/filter.hpp"
 #include "ending/fatal_signals.hpp"
 #include "opencl/binary_store.hpp"
+#include "sinks/stdio_sink.hpp"
 #include "support/notice.hpp"
-#include "support/signal_mask.hpp"
 
 namespace devprint::opencl {
 namespace {
 
-using namespace std::chrono_literals;
-using clock = std::chrono::steady_clock;
-
 // Of text and bookkeeping. A batch stays in the processor's cache.
 constexpr size_t batch_size = 64 << 10;
 constexpr size_t record_overhead = 16;
-constexpr auto tick_length = 5ms;
 
 // caller::launch is 0 for untagged text. With this bit, it is the launch that a tag names.
 // Otherwise it counts the work-groups that host threads have begun.
@@ -55,22 +51,17 @@ void collector::write_as_this_thread(Work work) {
       must_wait ? std::unique_lock(mutex_) : std::unique_lock(mutex_, std::try_to_lock);
   if (!lock) return;
   if (bytes >= batch_size) gather();
-  start_timer();
+  ask_for_poll();
 }
 
-void collector::start_timer() {
+void collector::ask_for_poll() {
   if (holds_text_) return;
-  if (!has_thread_) {
-    const signals_blocked mask;
-    std::thread([this] { keep_time(); }).detach();
-  }
-  has_thread_ = holds_text_ = true;
-  wake_.notify_one();
+  holds_text_ = true;
+  pipeline_.add_source(*this);
+  pipeline_.wake();
 }
 
-caller collector::begin_group(uint32_t group) {
-  return {block_id::not_a_launch | ++groups_, group};
-}
+caller collector::begin_group(uint32_t group) { return {origin::not_a_launch | ++groups_, group}; }
 
 // Only the start of a call can be a tag.
 void collector::add_call(std::string_view text) {
@@ -104,7 +95,6 @@ void collector::write_at_once(Work work) {
   ++batches_;
   work();
   pass_on();
-  if (pipeline_.holds_lines()) start_timer();
 }
 
 void collector::add_groups(std::string_view text) {
@@ -144,7 +134,7 @@ void collector::end_gpu_call(gpu_tag from, std::string_view last_piece) {
     losses_.add(from.serial());
     record({on_device | from.launch(), from.group(), from.item()}, view(text));
   }
-  if (text.size() != 0) start_timer();
+  if (text.size() != 0) ask_for_poll();
   text.clear();
 }
 
@@ -173,7 +163,9 @@ void collector::record(caller from, std::string_view text) {
   if (text.empty() || (from.launch != 0 && !is_chosen(from.group, from.item))) return;
   if (from.launch == 0) note_unfiltered_text();
   if (recorded_bytes_ >= batch_size) pass_on();
-  records_.set_block({source_, from.launch, from.launch != 0 ? from.group : block_id::nobody});
+  records_.set_origin({.launch = from.launch,
+                       .block = from.launch != 0 ? from.group : origin::nobody,
+                       .source = source_});
   append(records_.text(), text);
   records_.end_record(from.item);
   recorded_bytes_ += text.size() + record_overhead;
@@ -207,11 +199,6 @@ void collector::end_streams() {
   }
 }
 
-void collector::settle_all(launch_state state) {
-  pipeline_.settle(
-      [&](const block_id& id) { return id.source == source_ ? state : launch_state::running; });
-}
-
 void collector::deliver() {
   const progress now = ledger_.observe();
   ledger_.release_finished();
@@ -230,51 +217,38 @@ void collector::deliver_as_of(const progress& now) {
         running_groups.push_back(each.latest.launch);
     }
   });
-  if (idle) return settle_all(launch_state::finished);
-  pipeline_.settle([&](const block_id& id) {
-    if (id.source != source_) return launch_state::running;
-    const bool may_continue = (id.launch & on_device) != 0 ||
-                              std::ranges::find(running_groups, id.launch) != running_groups.end();
-    return may_continue ? launch_state::unknown : launch_state::finished;
+  pipeline_.settle([&](uint16_t owner, uint64_t launch) {
+    const bool may_continue = (launch & on_device) != 0 ||
+                              std::ranges::find(running_groups, launch) != running_groups.end();
+    return owner == source_ && (idle || !may_continue) ? launch_state::finished
+                                                       : launch_state::unfinished;
   });
 }
 
-bool collector::outwait_launches() {
-  constexpr auto longest_silence = 2s;
-  const auto give_up = clock::now() + 30s;
-  auto last_text = clock::now();
-  for (uint64_t batches = batches_; !ledger_.observe().idle; std::this_thread::sleep_for(1ms)) {
-    if (const uint64_t latest = batches_; std::exchange(batches, latest) != latest)
-      last_text = clock::now();
-    if (clock::now() > std::min(last_text + longest_silence, give_up)) return false;
-  }
-  return true;
+void collector::flush() {
+  deliver();
+  flush_host_output();  // a runtime that is not tapped has left its text there
 }
 
-void collector::finish_for_exit() {
-  const bool idle = ledger_.observe().idle;
+void collector::finish(bool /*have_kernels_finished*/) {
+  const bool idle = ledger_.observe().idle;  // exit handlers have run since the wait
   const std::lock_guard lock(mutex_);
   gather([&] {
     if (idle) end_streams();
   });
-  settle_all(idle ? launch_state::finished : launch_state::faulted);
+  pipeline_.settle(source_, idle ? launch_state::finished : launch_state::faulted);
   if (!idle)
     notice_loss("an OpenCL kernel had not finished at exit; what it has yet to print is lost");
 }
 
-void collector::keep_time() {
-  for (;;) {
-    std::this_thread::sleep_for(tick_length);
-    std::unique_lock lock(mutex_);
-    guarded([&] {
-      gather();
-      pipeline_.tick(tick_length);
-    });
-    holds_text_ = pipeline_.holds_lines();
-    // A writer that saw it still set has not woken us.
-    if (!calls_.empty()) holds_text_ = true;
-    wake_.wait(lock, [&] { return holds_text_.load(); });
-  }
+activity collector::poll() {
+  if (!holds_text_) return activity::asleep;
+  const std::lock_guard lock(mutex_);
+  gather();
+  holds_text_ = false;
+  // A writer that saw it still set has not asked for another poll.
+  if (!calls_.empty()) holds_text_ = true;
+  return holds_text_ ? activity::quiet : activity::asleep;
 }
 
 }  // namespace devprint::opencl

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <mutex>
 #include <thread>
 #include <unordered_map>
@@ -18,13 +17,13 @@
 
 namespace devprint::opencl {
 
-// Thread-safe. When the first text arrives, it starts a thread and has fatal signals watched: a
+// Thread-safe. When the first text arrives, it has the clock poll it and fatal signals watched: a
 // kernel that runs on the host takes the process with it when it faults.
-class collector {
+class collector final : public source {
  public:
-  // It must never be destroyed.
+  // It must outlast the pipeline's clock.
   explicit collector(pipeline& output = process_local<pipeline>())
-      : pipeline_(output), source_(output.new_source()) {}
+      : pipeline_(output), source_(output.new_source().source) {}
 
   // One call, from the host thread that runs its work-group, with or without a tag at its start.
   void add_call(std::string_view text);
@@ -43,11 +42,15 @@ class collector {
   // Likewise, but calls no OpenCL function, and so takes every launch to be running.
   void deliver_whole_lines() { deliver_as_of({.idle = false}); }
 
-  // Waits for the launches to finish, as long as they keep printing. Returns whether they have.
-  bool outwait_launches();
-
-  // Writes everything, and reports unfinished launches.
-  void finish_for_exit();
+  activity poll() override;
+  void flush() override;
+  std::function<bool()> watch_kernels() override {
+    return [this] { return ledger_.observe().idle; };
+  }
+  uint64_t arrivals() override { return batches_; }
+  void finish(bool have_kernels_finished) override;
+  // A runtime's thread may still be using its compiler for the kernel that is waited for.
+  [[nodiscard]] bool must_finish_before_exit_handlers() const override { return true; }
 
   // Untagged text will get a notice: a kernel has been launched from a binary of unknown origin.
   void suspect_untagged_text() { suspects_untagged_ = true; }
@@ -70,7 +73,7 @@ class collector {
   template <class Work>
   void write_at_once(Work work);
   caller begin_group(uint32_t group);
-  void start_timer();
+  void ask_for_poll();
 
   // These need the lock.
   template <class Work>
@@ -79,15 +82,13 @@ class collector {
   void record(caller from, std::string_view text);
   void pass_on();
   void end_streams();
-  void settle_all(launch_state state);
 
   void deliver_as_of(const progress& now);
-  void keep_time();
 
   arrival_log calls_;
   launch_ledger ledger_;
   pipeline& pipeline_;
-  uint64_t source_;
+  uint16_t source_;
   std::atomic<uint64_t> groups_ = 0;
   std::atomic<uint64_t> batches_ = 0;
   std::atomic<bool> holds_text_ = false;
@@ -100,8 +101,6 @@ class collector {
   size_t recorded_bytes_ = 0;
   loss_counter losses_;
   bool has_tagged_text_ = false;
-  bool has_thread_ = false;
-  std::condition_variable wake_;
 };
 
 }  // namespace devprint::opencl

@@ -227,7 +227,7 @@ bool blocks(First first, Rest... rest) {
 template <class Real, class... Args>
 auto wait(Real real, Args... args) {
   const auto result = real(args...);
-  current_session().after_wait(blocks(args...) ? real.symbol : "Async");
+  current_session().after_wait(blocks(args...) ? real.kind : call_kind::async);
   return result;
 }
 
@@ -244,7 +244,7 @@ cl_int get_event_info(Real real, cl_event event, cl_event_info name, size_t size
   const cl_int status = real(event, name, size, value, size_used);
   if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && value != nullptr &&
       *static_cast<const cl_int*>(value) <= CL_COMPLETE)
-    current_session().after_wait("Query");
+    current_session().after_wait(real.kind);
   return status;
 }
 

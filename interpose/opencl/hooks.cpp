@@ -17,7 +17,6 @@ extern const backend definition = {
     .hooks = table,
     .attach = load_api,
     .library = "libOpenCL",
-    .flush = [](bool wait) { current_session().flush(wait); },
 };
 
 }  // namespace devprint::opencl

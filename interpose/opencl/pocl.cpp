@@ -40,13 +40,11 @@ void collect_groups(std::string_view text) {
 
 // PoCL 3's drivers write nothing else to stdout, and always from the start of the buffer.
 void collect_logged_groups(std::string_view text) {
-  call_log calls({const_cast<char*>(text.data()), buffer_capacity}, text.size());
+  const call_log calls({const_cast<char*>(text.data()), buffer_capacity}, text.size());
   // SPIR-V has its tags in the text.
   if (calls.empty() || text.find(marker()) != std::string_view::npos) {
     collect_groups(text);
   } else {
-    if (const options& chosen = current_options(); chosen.grouping == grouping_mode::thread)
-      calls.join_lines(chosen.filters() || process_local<pipeline>().needs_origins());
     process_local<collector>().add_groups(calls);
   }
   // Text at the very top hides whether there was a log.

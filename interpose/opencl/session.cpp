@@ -1,12 +1,9 @@
 #include "opencl/session.hpp"
 
-#include <unistd.h>
-
-#include <cstdlib>
 #include <utility>
 
 #include "core/host_order.hpp"
-#include "ending/exit_guard.hpp"
+#include "ending/exit_sequence.hpp"
 #include "opencl/chipstar.hpp"
 #include "support/notice.hpp"
 
@@ -72,7 +69,8 @@ void session::add_kernel(cl_program owner, cl_kernel& kernel) {
 void session::keep_kernel(cl_kernel kernel, const std::shared_ptr<printing_kernel>& entry) {
   kernels.add(kernel, entry);
   has_printing_kernels_ = true;
-  arm_exit_handlers();
+  process_local<pipeline>().add_source(process_local<collector>());
+  exit_sequence::arm(process_local<collector>());
   report_ignored_options(*entry);
 }
 
@@ -117,7 +115,7 @@ cl_int session::launch(cl_command_queue queue, cl_kernel kernel, cl_event* event
     if (known->unexamined && current_options().grouping == grouping_mode::thread)
       process_local<collector>().suspect_untagged_text();
     report_ignored_options(*known);  // Python may have changed them
-    arm_exit_handlers();
+    exit_sequence::arm(process_local<collector>());
     // A program need never wait. Not at every launch, as an unordered queue is searched whole.
     if (ledger.launches() % 256 == 255) {
       ledger.observe();
@@ -139,46 +137,10 @@ cl_int session::launch(cl_command_queue queue, cl_kernel kernel, cl_event* event
   return status;
 }
 
-void session::arm_exit_handlers() {
-  // Runs before every exit handler, among them the destructors of a compiler that a runtime's
-  // thread may still be using for the kernel that we wait for.
-  struct early_wait {
-    ~early_wait() { wait_for_exit(); }
-  };
-  [[maybe_unused]] thread_local const auto on_main_thread =
-      gettid() == getpid() ? std::make_unique<early_wait>() : nullptr;
-
-  if (exit_handler_armed_.exchange(true)) return;
-  std::atexit([] {
-    // A later handler may launch again.
-    if (auto* const self = process_local_if_made<session>()) self->exit_handler_armed_ = false;
-    wait_for_exit();
-    if (auto* const text = process_local_if_made<collector>())
-      guarded_at_exit([&] { text->finish_for_exit(); });
-  });
-}
-
-// A forked child inherits the exit handlers, but nothing for them to do.
-void session::wait_for_exit() {
-  auto* const self = process_local_if_made<session>();
-  auto* const text = process_local_if_made<collector>();
-  if (self == nullptr || text == nullptr) return;
-  guarded_at_exit([&] { self->gave_up_ = self->gave_up_ || !text->outwait_launches(); });
-}
-
-void session::flush(bool wait) const {
+void session::after_wait(call_kind kind) const {
   if (!has_printing_kernels_) return;
-  guarded([&] {
-    if (wait) process_local<collector>().outwait_launches();
-    process_local<collector>().deliver();
-    flush_host_output();  // a runtime that is not tapped has left its text there
-  });
-}
-
-void session::after_wait(std::string_view symbol) const {
-  if (!has_printing_kernels_) return;
-  flush(false);
-  guarded([&] { devprint::after_wait(symbol); });
+  guarded([] { process_local<collector>().flush(); });
+  guarded([&] { devprint::after_wait(kind); });
 }
 
 callback_step session::before_callback() const {

@@ -6,6 +6,7 @@
 #include <string>
 #include <unordered_set>
 
+#include "core/call_kind.hpp"
 #include "hooks/callback.hpp"
 #include "opencl/collector.hpp"
 #include "opencl/counted_map.hpp"
@@ -49,22 +50,15 @@ struct session {
   cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_event* event,
                 const std::function<cl_int(cl_event*)>& enqueue);
 
-  // As backend::flush.
-  void flush(bool wait) const;
-
   // Called after anything that can show the user that a kernel has finished.
-  void after_wait(std::string_view symbol) const;
+  void after_wait(call_kind kind) const;
   [[nodiscard]] callback_step before_callback() const;
 
  private:
   void keep_kernel(cl_kernel kernel, const std::shared_ptr<printing_kernel>& entry);
   std::shared_ptr<printing_kernel> adopt(cl_kernel kernel);
-  void arm_exit_handlers();
-  static void wait_for_exit();
 
   std::atomic<bool> has_printing_kernels_ = false;
-  std::atomic<bool> exit_handler_armed_ = false;
-  std::atomic<bool> gave_up_ = false;
   std::mutex mutex_;
   std::unordered_set<cl_program> silent_;  // of those that adopt() has examined
 };

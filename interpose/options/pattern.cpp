@@ -12,22 +12,24 @@ namespace devprint {
 namespace {
 
 // In the order of pattern::field.
-constexpr std::array<std::string_view, 7> names = {"{rank}", "{host}",  "{pid}",   "{device}",
-                                                   "{time}", "{block}", "{thread}"};
-constexpr std::array<std::string_view, 6> axis_names = {"{block.x}",  "{block.y}",  "{block.z}",
-                                                        "{thread.x}", "{thread.y}", "{thread.z}"};
+constexpr std::array<std::string_view, 4> process_fields = {"{rank}", "{host}", "{pid}", "{time}"};
 
 pattern::part part_for(std::string before, std::string_view name) {
-  if (const auto* const found = std::ranges::find(names, name); found != names.end())
-    return {std::move(before), static_cast<pattern::field>(found - names.begin())};
-  if (const auto* const found = std::ranges::find(axis_names, name); found != axis_names.end()) {
-    const auto index = static_cast<size_t>(found - axis_names.begin());
-    return {std::move(before), index < 3 ? pattern::field::block : pattern::field::thread,
-            index % 3};
+  if (const auto* const found = std::ranges::find(process_fields, name);
+      found != process_fields.end())
+    return {std::move(before), static_cast<pattern::field>(found - process_fields.begin())};
+  std::vector<std::string> known(process_fields.begin(), process_fields.end());
+  for (const origin_field& each : origin_fields) {
+    known.push_back(fmt::format("{{{}}}", each.name));
+    if (name == known.back()) return {std::move(before), pattern::field::of_origin, &each};
+    for (size_t axis = 0; each.has_axes && axis < pattern::all_axes; ++axis) {
+      if (name == fmt::format("{{{}.{}}}", each.name, "xyz"[axis]))
+        return {std::move(before), pattern::field::of_origin, &each, axis};
+    }
   }
   throw std::invalid_argument(fmt::format(
       "'{}' is not one of {}, an axis such as {{block.x}}, or a doubled brace that stands for one",
-      name, fmt::join(names, ", ")));
+      name, fmt::join(known, ", ")));
 }
 
 }  // namespace
@@ -52,6 +54,12 @@ pattern::pattern(std::string_view text) {
 
 bool pattern::has(field wanted) const {
   return std::ranges::find(parts_, wanted, &part::what) != parts_.end();
+}
+
+bool pattern::names_threads() const {
+  return std::ranges::any_of(parts_, [](const part& each) {
+    return each.of_origin != nullptr && each.of_origin->varies_by != origin_field::scope::device;
+  });
 }
 
 }  // namespace devprint

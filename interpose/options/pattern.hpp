@@ -6,16 +6,19 @@
 #include <string_view>
 #include <vector>
 
+#include "core/fields.hpp"
+
 namespace devprint {
 
 class pattern {
  public:
-  enum class field : uint8_t { rank, host, pid, device, time, block, thread, none };
+  enum class field : uint8_t { rank, host, pid, time, of_origin, none };
   static constexpr size_t all_axes = 3;
 
   struct part {
     std::string before;
     field what = field::none;
+    const origin_field* of_origin = nullptr;
     size_t axis = all_axes;  // as in {block.x}
   };
 
@@ -26,7 +29,7 @@ class pattern {
   [[nodiscard]] const std::vector<part>& parts() const { return parts_; }
   [[nodiscard]] bool empty() const { return parts_.empty(); }
   [[nodiscard]] bool has(field wanted) const;
-  [[nodiscard]] bool names_threads() const { return has(field::block) || has(field::thread); }
+  [[nodiscard]] bool names_threads() const;
 
  private:
   std::vector<part> parts_;

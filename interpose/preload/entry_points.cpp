@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-#define DEVPRINT_HOOK(symbol, Function, handler) "devprint_entry " symbol "\n"
+#define DEVPRINT_HOOK(symbol, ...) "devprint_entry " symbol "\n"
 
 asm(R"(
   .macro devprint_function name

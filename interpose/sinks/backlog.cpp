@@ -1,10 +1,5 @@
 #include "sinks/backlog.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <filesystem>
-#include <system_error>
 #include <utility>
 
 namespace devprint {
@@ -14,23 +9,9 @@ constexpr size_t segment_bytes = 256 << 10;
 
 size_t size_of(const backlog::segment& held) { return held.text.size() + held.origins.size(); }
 
-void require(bool succeeded) {
-  if (!succeeded)
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot keep device output in a temporary file");
-}
-
-FILE* open_private_file() {
-  std::string path = std::filesystem::temp_directory_path() / "devprint-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  require(descriptor >= 0);
-  unlink(path.c_str());
-  return fdopen(descriptor, "r");
-}
-
 }  // namespace
 
-void backlog::push(stream which, std::string_view text, origin_runs origins) {
+void backlog::push(stream which, std::string_view text, std::span<const origin_run> origins) {
   entry* last = entries_.empty() || entries_.back().offset ? nullptr : &entries_.back();
   const bool is_flood = last != nullptr && size_of(last->held) >= segment_bytes;
   if (last == nullptr || last->held.which != which || is_flood) {
@@ -46,14 +27,10 @@ void backlog::push(stream which, std::string_view text, origin_runs origins) {
 }
 
 void backlog::spill(entry& full) {
-  if (file_ == nullptr) file_.reset(open_private_file());
   const std::string bytes = full.held.text + full.held.origins;
-  errno = ENOSPC;  // what a short write means
-  require(pwrite(fileno(file_.get()), bytes.data(), bytes.size(), file_size_) == std::ssize(bytes));
-  full.offset = file_size_;
+  full.offset = file_.append(bytes);
   full.text_size = std::exchange(full.held.text, {}).size();
   full.origins_size = std::exchange(full.held.origins, {}).size();
-  file_size_ += std::ssize(bytes);
   memory_ -= bytes.size();
 }
 
@@ -64,15 +41,11 @@ std::optional<backlog::segment> backlog::pop() {
   memory_ -= size_of(first.held);
   if (first.offset) {
     std::string bytes(first.text_size + first.origins_size, '\0');
-    require(pread(fileno(file_.get()), bytes.data(), bytes.size(), *first.offset) ==
-            std::ssize(bytes));
+    file_.read(*first.offset, bytes);
     first.held.text = bytes.substr(0, first.text_size);
     first.held.origins = bytes.substr(first.text_size);
   }
-  if (entries_.empty()) {
-    file_.reset();
-    file_size_ = 0;
-  }
+  if (entries_.empty()) file_.clear();
   return std::move(first.held);
 }
 

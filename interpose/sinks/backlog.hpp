@@ -1,13 +1,12 @@
 // Text that waits for a reader who may be slow, such as Python while the GIL is held.
 #pragma once
 
-#include <cstdio>
 #include <deque>
-#include <memory>
 #include <optional>
 #include <string>
 
-#include "core/record.hpp"
+#include "sinks/sink.hpp"
+#include "support/private_file.hpp"
 
 namespace devprint {
 
@@ -24,7 +23,7 @@ class backlog {
   explicit backlog(size_t memory_cap = 32 << 20) : memory_cap_(memory_cap) {}
 
   // Throws if the file cannot be written, and then has not taken the text.
-  void push(stream which, std::string_view text, origin_runs origins);
+  void push(stream which, std::string_view text, std::span<const origin_run> origins);
   std::optional<segment> pop();
   [[nodiscard]] bool empty() const { return entries_.empty(); }
 
@@ -42,8 +41,7 @@ class backlog {
   size_t memory_cap_;
   size_t memory_ = 0;
   std::deque<entry> entries_;
-  std::unique_ptr<FILE, int (*)(FILE*)> file_{nullptr, fclose};
-  off_t file_size_ = 0;
+  private_file file_;
 };
 
 }  // namespace devprint

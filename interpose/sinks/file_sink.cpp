@@ -28,12 +28,39 @@ std::optional<stream> stream_at(const std::filesystem::path& path) {
 
 }  // namespace
 
-file_sink::file_sink(sink fallback) : fallback_(std::move(fallback)) {
+file_sink::file_sink(const pattern& path, sink& fallback)
+    : fallback_(fallback),
+      paths_(path, pattern_filler::style::path),
+      path_varies_(path.has(pattern::field::of_origin)) {
   std::error_code deleted;
   folder_ = std::filesystem::current_path(deleted);
+  choose_path({});
+  path_ = view(next_path_);
 }
 
-void file_sink::write(const std::string& path, std::string_view text) {
+void file_sink::choose_path(const origin& from) {
+  next_path_.clear();
+  paths_.append_to(next_path_, from);
+}
+
+void file_sink::write(const line_list& lines) {
+  std::string_view rest = lines.text;
+  size_t size = 0;  // of the lines for `path_`
+  for (const origin_run& each : lines.origins) {
+    // The rest of a line goes where it began.
+    if (!each.continues_line) choose_path(each.from);
+    if (view(next_path_) != path_) {
+      write_to(path_, rest.substr(0, size));
+      rest.remove_prefix(std::exchange(size, 0));
+      path_ = view(next_path_);
+    }
+    size += each.size;
+  }
+  write_to(path_, rest);
+}
+
+void file_sink::write_to(const std::string& path, std::string_view text) {
+  if (text.empty()) return;
   auto found = files_.find(path);
   if (found == files_.end()) {
     if (files_.size() == most_open_files) files_.clear();
@@ -49,12 +76,13 @@ void file_sink::write(const std::string& path, std::string_view text) {
 
   if (!std::exchange(has_complained_, true)) {
     const std::string reason = std::generic_category().message(errno);
-    fallback_(stream::err,
-              message("cannot write to '{}': {}; device text goes to stderr", path, reason), {});
+    fallback_.write({stream::err,
+                     message("cannot write to '{}': {}; device text goes to stderr", path, reason),
+                     {}});
   }
   file.reset();
   // A line that was cut short is given again in full.
-  fallback_(stream::err, text.substr(text.substr(0, written).rfind('\n') + 1), {});
+  fallback_.write({stream::err, text.substr(text.substr(0, written).rfind('\n') + 1), {}});
 }
 
 }  // namespace devprint

@@ -35,25 +35,34 @@ void line_callback::set(devprint_line_callback callback, void* user) {
   queue_.stop();
   if (callback == nullptr) return;
   queue_.start([=](std::string_view packed) { call_for_each(packed, callback, user); });
-  output.divert_lines(std::bind_front(&line_callback::enqueue, this));
+  output.divert_lines(this);
 }
 
-void line_callback::enqueue(const line& next) {
-  const origin& from = next.from;
+void line_callback::write(const line_list& lines) {
+  packed_.clear();
+  std::string_view rest = lines.text;
+  for (const origin_run& each : lines.origins) {
+    const std::string_view text = rest.substr(0, each.size);
+    pack(text.substr(0, text.size() - (text.ends_with('\n') ? 1 : 0)), each.from);
+    rest.remove_prefix(each.size);
+  }
+  queue_.push(packed_);
+}
+
+void line_callback::pack(std::string_view text, const origin& from) {
   devprint_line fields{
       .text = nullptr,
-      .size = next.text.size(),
-      .descriptor = next.which == stream::out ? 1 : 2,
+      .size = text.size(),
+      .descriptor = from.which == stream::out ? 1 : 2,
       .level = from.level != wire::level::none ? static_cast<int32_t>(from.level) : origin::unknown,
       .device = from.device,
       .block = {origin::unknown, origin::unknown, origin::unknown},
       .thread = {origin::unknown, origin::unknown, origin::unknown}};
   if (from.has_block()) std::ranges::copy(from.block_coordinates(), fields.block);
   if (from.has_thread()) std::ranges::copy(from.thread_coordinates(), fields.thread);
-  packed_.assign(reinterpret_cast<const char*>(&fields), sizeof fields)
-      .append(next.text)
+  packed_.append(reinterpret_cast<const char*>(&fields), sizeof fields)
+      .append(text)
       .push_back('\0');
-  queue_.push(packed_);
 }
 
 }  // namespace devprint

@@ -7,12 +7,14 @@
 
 namespace devprint {
 
-void router::write(stream which, std::string_view text, origin_runs origins) {
+void router::write(const line_list& lines) {
+  const auto [which, text, origins] = lines;
   if (diverted_[static_cast<size_t>(which)] || waiting_) {
     const std::lock_guard lock(mutex_);
     try {
       if (!closed_) {
-        backlog_.push(which, text, origins);
+        const origin_run anybody{text.size()};
+        backlog_.push(which, text, origins.empty() ? std::span(&anybody, 1) : origins);
         totals_.queued += text.size();
         if (!waiting_.exchange(true)) changed_.notify_all();
         return;
@@ -36,12 +38,9 @@ std::optional<backlog::segment> router::take() {
 }
 
 void router::confirm() {
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   totals_.confirmed = totals_.taken;
-  if (!backlog_.empty()) return;
-  waiting_ = false;
-  lock.unlock();
-  if (const auto collect = collect_.load()) collect();
+  if (backlog_.empty()) waiting_ = false;
 }
 
 router::totals router::progress() {

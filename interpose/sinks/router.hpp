@@ -1,4 +1,5 @@
-// Sends each stream's text straight to its file, or to a backlog that Python reads.
+// The sink for stdout and stderr. It sends each stream's text straight to its file, or to a backlog
+// that Python reads.
 #pragma once
 
 #include <array>
@@ -11,9 +12,13 @@
 namespace devprint {
 
 // Thread-safe, for one reader at a time. It never calls the reader, so a drain thread can use it.
-class router {
+class router final : public sink {
  public:
-  void write(stream which, std::string_view text, origin_runs origins);
+  void write(const line_list& lines) override;
+  [[nodiscard]] bool needs_origins() const override { return is_captured_; }
+
+  // Whether Python captures stdout's text.
+  void set_captured(bool captured) { is_captured_.store(captured, std::memory_order_relaxed); }
 
   // Text that is already waiting stays ahead of what follows.
   void divert(stream which, bool to_backlog);
@@ -30,10 +35,6 @@ class router {
   };
   totals progress();
   [[nodiscard]] bool has_waiting_text() const { return waiting_; }
-
-  // While text is waiting, the reader is sure to come back, so a source may keep more to itself.
-  // The reader calls `collect` for it, each time that it has written all the rest.
-  void set_collector(void (*collect)()) { collect_ = collect; }
 
   // Blocks until text is waiting. Returns false once closed.
   bool wait();
@@ -53,7 +54,7 @@ class router {
   totals totals_;
   std::array<std::atomic<bool>, 2> diverted_{};
   std::atomic<bool> waiting_ = false;
-  std::atomic<void (*)()> collect_ = nullptr;
+  std::atomic<bool> is_captured_ = false;
   bool closed_ = false;
 };
 

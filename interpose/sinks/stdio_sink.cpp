@@ -4,7 +4,9 @@
 
 #include <atomic>
 #include <chrono>
+#include <cwchar>
 #include <optional>
+#include <string>
 #include <system_error>
 #include <thread>
 
@@ -15,6 +17,8 @@ namespace devprint {
 namespace {
 
 std::atomic<bool> is_interrupted = false;
+// How much stdout had buffered when a wait that has not ended began.
+std::atomic<size_t> pending_at_wait = 0;
 
 // stdio's lock keeps device text out of the middle of a host call. But the host may hold it while
 // it waits for a kernel that is waiting for us, so we do without it if it stays taken for no
@@ -59,7 +63,34 @@ bool write_through(FILE* file, std::string_view text) {
   return fflush(file) == 0 && is_taken;
 }
 
+// Needs the stream's lock. stdio cannot flush part of its buffer, so that is filled again.
+void flush_host_lines(FILE* file) {
+  const size_t size = __fpending(file);
+  if (size == 0) return;
+  const bool host_waits = file == stdout && pending_at_wait.exchange(0) == size;
+  if (host_waits || is_interrupted || fwide(file, 0) > 0 ||
+      file->_IO_write_base[size - 1] == '\n') {
+    fflush_unlocked(file);
+    return;
+  }
+  const size_t lines = std::string_view(file->_IO_write_base, size).rfind('\n') + 1;
+  if (lines == 0) return;
+  const std::string pending(file->_IO_write_base, size);
+  __fpurge(file);
+  write_through(file, std::string_view(pending).substr(0, lines));
+  fwrite(&pending[lines], 1, size - lines, file);
+}
+
 }  // namespace
+
+host_wait::host_wait() : pending_(__fpending(stdout)) {
+  if (pending_ != 0) pending_at_wait.store(pending_, std::memory_order_relaxed);
+}
+
+host_wait::~host_wait() {
+  if (pending_ != 0)
+    pending_at_wait.compare_exchange_strong(pending_, 0, std::memory_order_relaxed);
+}
 
 void write_to_stdio(stream which, std::string_view text) {
   FILE* const file = file_of(which);
@@ -69,7 +100,7 @@ void write_to_stdio(stream which, std::string_view text) {
     write_through(file, text);
     return;
   }
-  if (lock.held() && __fpending(file) != 0) fflush_unlocked(file);
+  if (lock.held()) flush_host_lines(file);
   text.remove_prefix(write_lines(descriptor, text));
   if (text.empty()) return;
   const int reason = errno;

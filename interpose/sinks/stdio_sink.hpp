@@ -4,20 +4,34 @@
 #include <cstdio>
 #include <string_view>
 
-#include "core/record.hpp"
+#include "core/origin.hpp"
 
 namespace devprint {
 
 // Looked up at each use: a program may assign to stdout.
 inline FILE* file_of(stream which) { return which == stream::out ? stdout : stderr; }
 
-// Writes what the host has buffered for the stream and then `text`, by write_lines(). It blocks
-// while a pipe is full and raises SIGPIPE on a closed one. A failure sets the stream's error
-// indicator. Its buffering mode is left alone.
+// Writes the lines that the host has buffered for the stream and then `text`, by write_lines(). A
+// line that the host is still building stays in the buffer. It blocks while a pipe is full and
+// raises SIGPIPE on a closed one. A failure sets the stream's error indicator. Its buffering mode
+// is left alone.
 void write_to_stdio(stream which, std::string_view text);
 
 // Writes what the host has buffered for stdout.
 void flush_host_output();
+
+// For the length of a call that may wait for a kernel. What the host has printed before such a call
+// precedes the kernel's text, as under stock, even if it is half a line.
+class host_wait {
+ public:
+  host_wait();
+  host_wait(const host_wait&) = delete;
+  host_wait& operator=(const host_wait&) = delete;
+  ~host_wait();
+
+ private:
+  size_t pending_;
+};
 
 // While a signal handler waits for our text, its thread may hold a stream's lock. Then nothing
 // waits for that lock, and flush_host_output() does nothing.

@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import logging
-import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from ._library import library
-
-# origin_run in the library: size, block x, y and z, device, thread. The other fields are skipped.
-ORIGIN = struct.Struct("Q8xIHHii8x")
-NO_BLOCK = (0xFFFFFFFF, 0xFFFF, 0xFFFF)
 
 
 class Line(NamedTuple):
@@ -33,31 +28,15 @@ class LineSplitter:
         self.origins = bytearray()
 
     def feed(self, data: bytes, origins: bytes) -> list[Line]:
-        if sum(run[0] for run in ORIGIN.iter_unpack(origins)) != len(data):
-            # It was printed just as the capture began.
-            origins = ORIGIN.pack(len(data), *NO_BLOCK, -1, -1)
         self.data += data
         self.origins += origins
         return self.take(open_line=False) if b"\n" in data else []
 
     def take(self, open_line: bool = True) -> list[Line]:
-        data = bytes(self.data)
-        origins = library().native.split(data, bytes(self.origins))
-        cut = len(data) if open_line else data.rfind(b"\n") + 1
-        ended = len(origins) - (ORIGIN.size if cut < len(data) else 0)
-        self.data[:], self.origins[:] = data[cut:], origins[ended:]
-        texts = data[:cut].decode(errors="replace").split("\n")
-        return [
-            Line(
-                text,
-                device if device >= 0 else None,
-                (x, y, z) if (x, y, z) != NO_BLOCK else None,
-                thread if thread >= 0 else None,
-            )
-            for text, (_, x, y, z, device, thread) in zip(
-                texts, ORIGIN.iter_unpack(origins[:ended])
-            )
-        ]
+        lines, self.data[:], self.origins[:] = library().native.split(
+            bytes(self.data), bytes(self.origins), open_line
+        )
+        return list(map(Line._make, lines))
 
 
 class Capture:

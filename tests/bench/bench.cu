@@ -26,6 +26,7 @@ enum class style : uint8_t {
   calls,
   mixed,
   row,
+  one_thread,
   println,
   println_mixed,
   cout,
@@ -63,6 +64,9 @@ __global__ void flood(long lines) {
     printf("\n");
   }
   if constexpr (Style == style::row) printf(i % 8 == 7 ? "%d\n" : "%d ", i);
+  if constexpr (Style == style::one_thread) {
+    for (int line = 0; line < lines; ++line) printf("thread %d value %f\n", line, line * 0.5);
+  }
 }
 
 template <style Style>
@@ -109,6 +113,7 @@ void launch(const std::string& name, long lines) {
       {"calls", flood<style::calls>},
       {"mixed", flood<style::mixed>},
       {"row", flood<style::row>},
+      {"one_thread", flood<style::one_thread>},
       {"println", flood_by_headers<style::println>},
       {"println_mixed", flood_by_headers<style::println_mixed>},
       {"cout", flood_by_headers<style::cout>},
@@ -119,6 +124,7 @@ void launch(const std::string& name, long lines) {
       {"solver_println", flood_by_headers<style::solver_println>},
       {"solver_cout", flood_by_headers<style::solver_cout>},
       {"channel", flood_by_headers<style::channel>}};
+  if (name == "one_thread") return kernels.at(name)<<<1, 1>>>(lines);
   kernels.at(name)<<<static_cast<unsigned>(lines / 256 + 1), 256>>>(lines);
 }
 

@@ -15,7 +15,8 @@ from pathlib import Path
 from harness import GPU, RUN, has_nvidia_gpu, output, run
 
 FLOOD = 4_000_000
-STYLES = ["string", "exponent", "hex", "padded", "calls", "mixed", "row"]
+# Each with its target.
+STYLES = {"string": 50, "exponent": 50, "hex": 50, "padded": 50, "mixed": 50, "calls": 50, "row": 25}
 
 
 def print_heading() -> None:
@@ -38,9 +39,9 @@ def speedup(name: str, stock: float, ours: float, target: float) -> None:
     row(name, duration(stock), duration(ours), f"{ratio:.1f}x", f"{target}x", ratio >= target)
 
 
-def overhead(name: str, stock: float, ours: float) -> None:
+def overhead(name: str, stock: float, ours: float, target: float = 0.03) -> None:
     added = ours / stock - 1
-    row(name, duration(stock), duration(ours), f"{added:+.1%}", "within 3%", added <= 0.03)
+    row(name, duration(stock), duration(ours), f"{added:+.1%}", f"within {target:.0%}", added <= target)
 
 
 def figures(*command: object, sink: str = "null", lines: int | None = None) -> dict[str, float]:
@@ -73,29 +74,43 @@ def both(
 
 def flood() -> None:
     for sink, name in [("null", "/dev/null"), ("file", "a file"), ("pipe", "a pipe")]:
+        target = 100 if sink == "null" else 25
         stock, ours = both("plain", FLOOD, 3, sink)
-        speedup(f"4 million lines to {name}", stock["total"], ours["total"], 10)
+        speedup(f"4 million lines to {name}", stock["total"], ours["total"], target)
         if sink == "null":
             first = figures(RUN, GPU / "bench_ptx", "time", "plain", FLOOD, 1, 0)
-            speedup("The same from PTX, first launch", stock["total"], first["total"], 10)
+            speedup("The same from PTX, first launch", stock["total"], first["total"], 50)
 
 
 def formats() -> None:
-    for style in STYLES:
+    for style, target in STYLES.items():
         stock, ours = both(style, FLOOD, 3)
-        speedup(f"4 million, format `{style}`", stock["total"], ours["total"], 10)
+        speedup(f"4 million, format `{style}`", stock["total"], ours["total"], target)
 
 
 def latency() -> None:
     stock, ours = both("plain", 100_000, 5)
     speedup("Kernel time for 100,000 lines", stock["kernel"], ours["kernel"], 30)
-    for lines in (1, 0):
-        pairs = [both("plain", lines, 10_000) for _ in range(3)]
-        times = [statistics.median(pair[side]["total"] for pair in pairs) for side in (0, 1)]
-        if lines:
-            speedup("Launch and sync, one line", times[0], times[1], 2)
-        else:
-            overhead("Launch and sync, no line", times[0], times[1])
+    stock, ours = both("one_thread", 100_000, 1)
+    speedup("One thread making 100,000 calls", stock["total"], ours["total"], 10)
+    speedup("Launch and sync, one line", *in_turn(3, "bench", "time", "plain", 1, 10_000, 0), 2.3)
+
+
+def in_turn(pairs: int, program: str, *arguments: object) -> tuple[float, float]:
+    """Stock's time and devprint's. Processes differ by more than some targets, so each is a median."""
+    launchers: list[list[object]] = [[], [RUN]]
+    times = [
+        [figures(*launcher, GPU / program, *arguments)["total"] for launcher in launchers]
+        for _ in range(pairs)
+    ]
+    stock, ours = map(statistics.median, zip(*times, strict=True))
+    return stock, ours
+
+
+def silent() -> None:
+    overhead("Launch and sync, no line", *in_turn(7, "bench", "time", "plain", 0, 10_000, 0), 0.02)
+    for kind, count in [("threads", 8), ("threads", 32), ("streams", 64), ("streams", 256)]:
+        overhead(f"No line, {count} {kind}", *in_turn(3, "bench_silent", kind, count), 0.1)
 
 
 def pytorch() -> None:
@@ -127,7 +142,7 @@ def footprint() -> None:
     row("Idle, share of a core", f"{stock:.2%}", f"{ours:.2%}", "", "1%", ours < 0.01)
 
 
-GROUPS: list[Callable[[], None]] = [flood, formats, latency, footprint, pytorch]
+GROUPS: list[Callable[[], None]] = [flood, formats, latency, silent, footprint, pytorch]
 
 
 def main() -> None:

@@ -22,11 +22,11 @@ KERNELS = {
 }
 # The style, the printf style that prints the same, and the target.
 STYLES = [
-    ("println", "plain", 15),
-    ("println_mixed", "mixed", 15),
-    ("cout", "plain", 10),
-    ("cout_mixed", "mixed", 10),
-    ("cout_statements", "calls", 10),
+    ("println", "plain", 50),
+    ("println_mixed", "mixed", 25),
+    ("cout", "plain", 50),
+    ("cout_mixed", "mixed", 25),
+    ("cout_statements", "calls", 25),
 ]
 
 

@@ -4,9 +4,10 @@ Prints Markdown tables. A missed target is marked, and is not an error.
 """
 
 import statistics
+import time
 
-from cuda_bench import FLOOD, figures, speedup
-from harness import BUILD, GPU, RUN, has_nvidia_gpu
+from cuda_bench import FLOOD, duration, figures, row, speedup
+from harness import BUILD, GPU, RUN, has_nvidia_gpu, output, run
 
 PREFIX = ["--prefix", "[{rank}:{device} {block} {thread}] "]
 JSONL = ["--format", "jsonl"]
@@ -44,13 +45,25 @@ def timed(
     return figures(*command, sink=sink, lines=(shown or lines) * repeats)
 
 
+def pipe_limits() -> None:
+    """How long the pipe alone takes to carry the same text, in writes that no other can enter."""
+    for style, options in [("with a prefix", PREFIX), ("as JSON Lines", JSONL)]:
+        flood = [RUN, *options, GPU / "bench", "time", "plain", FLOOD, 1, 0]
+        size = int(run("sh", "-c", '"$@" | wc -c', "sh", *flood).stdout)
+        began = time.monotonic()
+        output("sh", "-c", f"dd if=/dev/zero bs=4096 count={size // 4096} status=none | wc -l")
+        seconds = duration(time.monotonic() - began)
+        row(f"The pipe alone, {size / 1e6:.0f} MB {style}", "", seconds, "", "", True)
+
+
 def gpu() -> None:
     print("| Benchmark | Stock | devprint | Result | Target |\n|---|---|---|---|---|")
     for sink, name in [("null", "/dev/null"), ("file", "a file"), ("pipe", "a pipe")]:
         stock = timed(FLOOD, 1, None, sink)["total"]
-        for style, options in [("with a prefix", PREFIX), ("as JSON Lines", JSONL)]:
+        for style, options, target in [("with a prefix", PREFIX, 25), ("as JSON Lines", JSONL, 15)]:
             ours = timed(FLOOD, 3, options, sink)["total"]
-            speedup(f"4 million lines {style} to {name}", stock, ours, 5)
+            speedup(f"4 million lines {style} to {name}", stock, ours, target)
+    pipe_limits()
     before = timed(1_000_000, 3, None, "pipe")
     after = timed(1_000_000, 3, ["--block", "0"], "pipe", shown=256)
     speedup("A million lines filtered to one block", before["total"], after["total"], 100)

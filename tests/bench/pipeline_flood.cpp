@@ -23,18 +23,20 @@ void flood(uint32_t lines) {
   constexpr uint32_t block = 256;
 
   pipeline output;
-  const uint64_t source = output.new_source(0);
+  origin from = output.new_source(0);
+  from.launch = 1;
+  from.extent = wire::block_extent(block, 1, 1);
   record_list records;
   double used = 0;
   for (uint32_t first = 0; first < lines; first += batch) {
-    records.clear();
     for (uint32_t at = first; at < std::min(first + batch, lines); ++at) {
       // On a GPU, one warp seldom follows another of its block.
       const uint32_t turn = at % batch / warp;
       const uint32_t blocks = batch / block;
       const uint32_t thread = turn / blocks * warp + at % warp;
       const uint32_t index = first + turn % blocks * block + thread;
-      records.set_block({source, 1, index / block, wire::block_extent(block, 1, 1)});
+      from.block = index / block;
+      records.set_origin(from);
       fmt::format_to(fmt::appender(records.text()), FMT_COMPILE("thread {} value {}.{}00000\n"),
                      index, index / 2, index % 2 * 5);
       records.end_record(thread);

@@ -13,7 +13,7 @@ add_dependencies(simulated_driver simulated_compiler)
 
 add_subdirectory(../gpu gpu)
 
-devprint_unit_tests(cuda_tests devprint_cuda graft_test.cpp launch_ledger_test.cpp ring_test.cpp)
+devprint_unit_tests(cuda_tests devprint_cuda graft_test.cpp)
 target_compile_definitions(cuda_tests PRIVATE
   "DEVPRINT_MODULE_DIR=\"${PROJECT_BINARY_DIR}/gpu\""
   "DEVPRINT_PTXAS=\"${DEVPRINT_CUDA_ROOT}/bin/ptxas\"")
@@ -24,4 +24,3 @@ target_link_libraries(graft_tool PRIVATE devprint_cuda)
 set_target_properties(graft_tool PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/cuda")
 
 devprint_fuzzer(module_fuzzer devprint_cuda module_fuzzer.cpp)
-devprint_fuzzer(ring_fuzzer devprint_cuda ring_fuzzer.cpp)

@@ -29,7 +29,11 @@ gpu_file(kernels_cubin_rdc programs/kernels.cu ${program} -rdc=true ${native} "$
 gpu_only_file(waits programs/waits.cu ${program} ${native})
 gpu_only_file(waits_shared_per_thread programs/waits.cu ${program} ${native} --default-stream per-thread
   -cudart none -l:libcudart.so.13 -Xlinker -rpath=${DEVPRINT_CUDA_ROOT}/lib64:${DEVPRINT_CUDA_ROOT}/lib)
+gpu_only_file(idioms ../lines/idioms.cu ${program} ${native})
+gpu_only_file(earlier_headers programs/earlier_headers.cu ${program} ${native})
+gpu_only_file(lines programs/lines.cu ${program} ${native})
 gpu_only_file(bench ../bench/bench.cu ${program} ${native})
+gpu_only_file(bench_silent ../bench/silent.cu ${program} ${native})
 gpu_only_file(bench_ptx ../bench/bench.cu ${program})
 
 set(both -gencode arch=compute_90,code=sm_90 -gencode arch=compute_75,code=compute_75)

@@ -12,7 +12,7 @@
 
 namespace {
 
-devprint::wire::place here{1, 0, 0, 0};
+devprint::wire::place here{1, 0, 0, 0, 0};
 
 void device_printf(std::initializer_list<std::string_view> strings) {
   std::vector<uint64_t> message = {0};
@@ -25,6 +25,7 @@ struct through_rocm {
   static void send(const devprint::wire::outgoing_chunk& chunk) {
     static const bool has_complained = (device_printf({DEVPRINT_MISSING_LIBRARY}), true);
     char tag[devprint::wire::max_tag_bytes];
+    here.site = chunk.site;
     make_tag(here, chunk.words, tag);
     if (has_complained) device_printf({DEVPRINT_TAG_FORMAT, tag});
   }
@@ -68,6 +69,22 @@ SCENARIO(lines) {
   device_printf({"plain %s\n", "\036devprint1"});
   rocm_sync();
   scenario::mark("synced");
+}
+
+SCENARIO(shared_then_own) {
+  kernel([](int thread) { devprint::print("{} ", thread); },
+         [](int thread) { send_printf(thread == 0 ? "\n" : ""); },
+         [](int thread) { devprint::println("thread {} done", thread); });
+  rocm_sync();
+}
+
+SCENARIO(earlier_headers) {
+  rocm_launch();
+  device_printf({DEVPRINT_MISSING_LIBRARY});
+  const std::string tag = DEVPRINT_TAG_FAMILY "1" + std::string(50, '\x80');
+  for (int call = 0; call < 3; ++call) device_printf({DEVPRINT_TAG_FORMAT, tag});
+  device_printf({"plain\n"});
+  rocm_sync();
 }
 
 SCENARIO(logs) {

@@ -23,6 +23,19 @@ def test_lines_are_whole_and_shared_ones_stay_shared(kernels):
     assert lines == [*sum(whole, ()), "0 1 2 3 ", "[synced]"]
 
 
+def test_a_shared_line_ends_where_the_threads_own_lines_begin(kernels):
+    own = "".join(f"thread {thread} done\n" for thread in range(4))
+    assert output(RUN, kernels, "shared_then_own") == "0 1 2 3 \n" + own
+
+
+def test_a_program_built_with_earlier_headers_is_told_to_rebuild(kernels):
+    result = run(RUN, kernels, "earlier_headers")
+    assert result.stdout == "plain\n"
+    assert result.stderr.count("\n") == 1
+    assert "earlier version of devprint's headers" in result.stderr
+    assert "rebuild" in result.stderr
+
+
 def test_logs_have_their_origin_and_are_filtered(kernels):
     result = run(RUN, "--level", "info", "--thread", "*,1,0", kernels, "logs")
     assert result.stderr.splitlines() == [

@@ -20,7 +20,7 @@ wire::u64 tame(wire::u64 word) {
 
 void decode(const whole_message& message) {
   decoded result;
-  decoder().decode({1}, 0, message, result);
+  decoder().decode({.block = 0, .source = 1}, 0, message, result);
 }
 
 void render_as_format(std::string_view format) {
@@ -54,7 +54,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   std::transform(words.begin() + 1, words.end(), words.begin() + 1, tame);
   thread_memory memory;
   for (std::span<const wire::u64> rest = words; !rest.empty();) {
-    if (const auto message = memory.accept({1}, 0, rest)) decode(*message);
+    if (const auto message = memory.accept({}, 0, 0, rest)) decode(*message);
     rest = rest.subspan(1 + whole_message::from_chunk(rest).words.size());
   }
   return 0;

@@ -15,12 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   text.resize(std::min(text.size(), capacity));
 
   auto buffer = logged_buffer(capacity, text, entries);
-  call_log log(buffer, text.size());
+  const call_log log(buffer, text.size());
   if (text_of(replayed(log)) != text) __builtin_trap();
-  log.join_lines(false);
-  std::string joined = text_of(replayed(log));
-  std::ranges::sort(joined);
-  std::ranges::sort(text);
-  if (joined != text) __builtin_trap();
   return 0;
 }

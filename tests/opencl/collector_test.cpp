@@ -4,6 +4,7 @@
 
 #include "opencl/binary_store.hpp"
 #include "support/catch.hpp"
+#include "support/function_sink.hpp"
 
 using namespace devprint;
 using namespace devprint::opencl;
@@ -12,8 +13,8 @@ namespace {
 
 struct rig {
   std::string written;
-  pipeline output{[this](stream, std::string_view text, origin_runs) { written += text; },
-                  grouping_mode::thread};
+  test::function_sink out{[this](const line_list& lines) { written += lines.text; }};
+  pipeline output{out};
   collector input{output};
 
   std::string deliver() {

@@ -1,14 +1,25 @@
 // A buffer of PoCL 3's, as a tagged kernel leaves it.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
+#include <string>
+#include <vector>
 
-#include "opencl/assembled.hpp"
 #include "opencl/call_log.hpp"
 
 namespace devprint::test {
 
 using opencl::call_log;
+
+struct printf_call {
+  uint16_t item = 0;
+  std::string text;
+  uint32_t group = 0;
+
+  bool operator==(const printf_call&) const = default;
+};
+using call_list = std::vector<printf_call>;
 
 // The text is written last, and so overwrites the log where they meet.
 inline std::vector<char> logged_buffer(size_t capacity, std::string_view text,

@@ -6,6 +6,7 @@
 #include "opencl/collector.hpp"
 #include "opencl/nvidia_stand_in.hpp"
 #include "support/catch.hpp"
+#include "support/function_sink.hpp"
 #include "support/read_file.hpp"
 
 using namespace devprint;
@@ -13,7 +14,7 @@ using namespace devprint::opencl;
 
 namespace {
 
-using line_list = std::vector<std::string>;
+using text_list = std::vector<std::string>;
 
 uint64_t serial = uint64_t{1} << 32;
 
@@ -23,13 +24,17 @@ void print_tag(uint64_t group, uint64_t item) {
 }
 
 // Each is led by its group and work-item.
-line_list lines_of(void (*print)()) {
+text_list lines_of(void (*print)()) {
   REQUIRE(tap_nvidia());
   print_rest("");  // as the probe does
-  line_list lines;
-  process_local<pipeline>().divert_lines([&](const line& each) {
-    lines.push_back(fmt::format("{}.{} {}", each.from.block, each.from.thread, each.text));
-  });
+  text_list lines;
+  const auto keep = [&](std::string_view text, const origin& from) {
+    lines.push_back(
+        fmt::format("{}.{} {}", from.block, from.thread, text.substr(0, text.find('\n'))));
+  };
+  test::function_sink diverted([&](const line_list& some) { test::for_each_line(some, keep); },
+                               true);
+  process_local<pipeline>().divert_lines(&diverted);
   print();
   process_local<collector>().deliver();
   process_local<pipeline>().divert_lines(nullptr);
@@ -48,7 +53,7 @@ TEST_CASE("the driver's pieces are joined by the tags that lead them") {
       }
     }
   };
-  CHECK(lines_of(print) == line_list{"5.0 <0;<0", "5.1023 <1023;<1023"});
+  CHECK(lines_of(print) == text_list{"5.0 <0;<0", "5.1023 <1023;<1023"});
 }
 
 TEST_CASE("a tag lasts to the end of its call, and no further") {
@@ -62,7 +67,7 @@ TEST_CASE("a tag lasts to the end of its call, and no further") {
     print_rest("untagged\n");
   };
   CHECK(lines_of(print) ==
-        line_list{"0.2 one", "0.2 two", fmt::format("{}.-1 untagged", block_id::nobody)});
+        text_list{"0.2 one", "0.2 two", fmt::format("{}.-1 untagged", origin::nobody)});
 }
 
 TEST_CASE("a tag outlasts a percent sign") {
@@ -78,7 +83,7 @@ TEST_CASE("a tag outlasts a percent sign") {
     print_tag(0, 0);
     print_rest("\n");
   };
-  CHECK(lines_of(print) == line_list{"0.0 5% of 10 is stray%", "0.1 other"});
+  CHECK(lines_of(print) == text_list{"0.0 5% of 10 is stray%", "0.1 other"});
 }
 
 TEST_CASE("the calls of two contexts do not split each other") {
@@ -91,15 +96,13 @@ TEST_CASE("the calls of two contexts do not split each other") {
     }).join();
     print_rest("\n");
   };
-  const auto line = [](const char* text) {
-    return fmt::format("{}.-1 {}", block_id::nobody, text);
-  };
-  CHECK(lines_of(print) == line_list{line("second context"), line("first context")});
+  const auto line = [](const char* text) { return fmt::format("{}.-1 {}", origin::nobody, text); };
+  CHECK(lines_of(print) == text_list{line("second context"), line("first context")});
 }
 
 TEST_CASE("the driver's own messages wait for no call") {
   CHECK(lines_of([] { print_message(1); }) ==
-        line_list{fmt::format("{}.-1 message 1", block_id::nobody)});
+        text_list{fmt::format("{}.-1 message 1", origin::nobody)});
 }
 
 TEST_CASE("data that spells a tag's conversion is text") {
@@ -109,7 +112,7 @@ TEST_CASE("data that spells a tag's conversion is text") {
     print_piece("%lx", 255UL);
     print_rest("\n");
   };
-  CHECK(lines_of(print) == line_list{fmt::format("0.0 {}ff", gpu_tag::conversions[1])});
+  CHECK(lines_of(print) == text_list{fmt::format("0.0 {}ff", gpu_tag::conversions[1])});
 }
 
 TEST_CASE("each overflow is reported, though it is like the one before") {

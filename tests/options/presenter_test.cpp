@@ -1,15 +1,13 @@
 #include "lines/presenter.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <filesystem>
 #include <map>
 #include <random>
 #include <sstream>
 
-#include "core/pipeline.hpp"
 #include "support/catch.hpp"
+#include "support/function_sink.hpp"
 
 namespace devprint {
 namespace {
@@ -21,8 +19,9 @@ origin thread_of(int32_t thread, uint64_t block = 0, uint64_t launch = 1) {
 struct rig {
   explicit rig(const options& chosen) { stage.configure(chosen); }
 
-  void print(std::string_view text, const origin& from = thread_of(0), stream which = stream::out) {
-    stage.write(which, text, std::array{origin_run{text.size(), from}});
+  void print(std::string_view text, origin from = thread_of(0), stream which = stream::out) {
+    from.which = which;
+    stage.write(text, from);
   }
 
   void beat(int times) {
@@ -31,19 +30,22 @@ struct rig {
 
   std::string out;
   std::string err;
-  presenter stage{[this](stream which, std::string_view text, origin_runs) {
-    (which == stream::out ? out : err) += text;
-  }};
+  test::function_sink streams{
+      [this](const line_list& lines) { (lines.which == stream::out ? out : err) += lines.text; }};
+  presenter stage{streams};
 };
 
 TEST_CASE("with no option, text reaches the sink without a copy and without origins") {
-  const std::string_view text = "whole\nopen";
-  const char* received = nullptr;
-  presenter stage([&](stream, std::string_view part, origin_runs) { received = part.data(); });
+  record_list records;
+  append(records.text(), "whole\nopen");
+  records.end_record(0);
+  line_list received{};
+  test::function_sink streams([&](const line_list& lines) { received = lines; });
+  presenter stage(streams);
   stage.configure({});
-  stage.write(stream::out, text, {});
-  CHECK(received == text.data());
-  CHECK(!stage.needs_origins());
+  stage.write(records);
+  CHECK(received.text.data() == records.all_text().data());
+  CHECK(received.origins.empty());
 }
 
 TEST_CASE("a prefix names each line's origin, as far as it is known") {
@@ -175,23 +177,6 @@ TEST_CASE("an assert's message is never held, and follows what was") {
   gpu.print("before\n");
   gpu.print("failed\nfailed\n", {}, stream::err);
   CHECK(gpu.err == "> before\n> failed\n> failed\n");
-}
-
-TEST_CASE("a line that has only paused is not shown where other processes may write") {
-  const std::filesystem::path path =
-      std::filesystem::temp_directory_path() / fmt::format("devprint-test-{}", getpid());
-  pipeline output([](stream, std::string_view, origin_runs) {}, grouping_mode::thread);
-  output.configure({.output = destination::file, .path = pattern(path.string())});
-  record_list records;
-  records.set_block({});
-  append(records.text(), "paused");
-  records.end_record(0);
-  output.add(records);
-  output.tick(std::chrono::milliseconds(500));
-  output.release();
-  CHECK(!std::filesystem::exists(path));
-  output.settle([](const block_id&) { return launch_state::finished; });
-  CHECK(std::filesystem::remove(path));
 }
 
 TEST_CASE("an object has the keys that apply to it") {

@@ -292,7 +292,7 @@ def test_a_prefix_reaches_the_program_as_it_was_typed(prefix):
 
 
 BAD_VALUES = [
-    ("prefix", "{ranks} ", "'{ranks}' is not one of {rank}, {host}, {pid}, {device}, {time}"),
+    ("prefix", "{ranks} ", "'{ranks}' is not one of {rank}, {host}, {pid}, {time}, {device}"),
     ("block", "3-1", "'3-1' is not an index such as 5, a rising range such as 0-3"),
     ("thread", "first", "'first' is not an index"),
     ("level", "loud", "'loud' is not one of trace, debug, info, warn, error"),

@@ -18,7 +18,7 @@ DEVPRINT_INLINE void log_at(wire::level level, const Format& pattern, const Args
   const wire::u32 bits = wire::label::is_log | wire::label::to_stderr | wire::label::adds_newline |
                          static_cast<wire::u32>(level) << wire::label::level_shift;
   if (!transport<Unused>::wants({bits, 0})) return;
-  message out(bits);
+  message out(bits, pattern.text);
   detail::encode(out, pattern.line);
   detail::encode_format(out, pattern.text, arguments...);
   out.put_string(pattern.file);

@@ -10,7 +10,7 @@ namespace detail {
 template <class... Args>
 DEVPRINT_INLINE void print_with(wire::u32 label_bits, const char* format,
                                 const Args&... arguments) {
-  message out(label_bits);
+  message out(label_bits, format);
   detail::encode_format(out, format, arguments...);
   out.send();
 }

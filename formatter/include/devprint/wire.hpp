@@ -22,7 +22,7 @@ using u16 = unsigned short;
 using u32 = unsigned int;
 using u64 = unsigned long long;
 
-constexpr u32 version = 1;
+constexpr u32 version = 2;
 
 constexpr u32 word_bytes = 8;
 constexpr u32 ring_bytes = 16U << 20;
@@ -42,8 +42,7 @@ constexpr u64 null_string = 0x100;
 enum class level : u8 { trace, debug, info, warn, error, none };
 
 // A batch is one call made together by some lanes of a warp.
-// NOLINTNEXTLINE(performance-enum-size): it fills half a word
-enum class batch_kind : u32 {
+enum class batch_kind : u8 {
   // The format, if all lanes share one, and then rows of one word per lane. A lane's column holds
   // its format, if there is no shared one, and its arguments. A batch too long for one packet fills
   // consecutive packets.
@@ -54,20 +53,26 @@ enum class batch_kind : u32 {
 };
 
 struct packet_header {
-  u64 stamp;         // position ^ device_state::key, written last
-  u64 launch;        // the grid's id, which rises with each launch in a context
+  u64 stamp;  // position ^ device_state::key, written last
+  // The grid's id. It rises with each launch in a context, but a graph's kernel keeps its id from
+  // one replay to the next.
+  u64 launch;
   u64 block;         // blockIdx: x in bits 0-31, y in 32-47, z in 48-63
-  u32 shape;         // launch_shape() of the grid
-  u32 lanes;         // the mask of the lanes that have a column
+  u64 lanes;         // the mask of the lanes that have a column; a wave may have 64
+  u64 site;          // the address of the format, if all lanes have the same one, or else 0
   u32 batch_words;   // in all packets of the batch
   u32 format_words;  // printf: 0 if each column has its own format. Chunks: the rows
   u32 first_word;    // how many words of the batch came in earlier packets
   u16 first_thread;  // lane 0's linear index in its block
-  u16 version;
-  u32 extent;  // block_extent() of the block
+  u8 version;
   batch_kind kind;
+  u32 extent;  // block_extent() of the block
+  u32 shape;   // launch_shape() of the grid
 };
-static_assert(sizeof(packet_header) == 56 && sizeof(packet_header) <= packet_alignment);
+static_assert(sizeof(packet_header) == packet_alignment);
+
+// Set in the id of a grid that a kernel has launched.
+constexpr u64 child_grid = 1ULL << 63;
 
 constexpr u32 header_words = sizeof(packet_header) / word_bytes;
 constexpr u32 max_payload_words = max_packet_bytes / word_bytes - header_words;
@@ -80,8 +85,11 @@ struct ring {
   u32 marks[ring_pages];
   alignas(64) u64 limit;    // host to device
   alignas(64) u64 dropped;  // device to host: calls lost since the ring was closed
+  // Set after each stamp and cleared by the host, which can so tell in one read that a kernel that
+  // has finished printed nothing.
+  alignas(64) u64 news;
 };
-static_assert(sizeof(ring) == ring_bytes + 4 * ring_pages + 128);
+static_assert(sizeof(ring) == ring_bytes + 4 * ring_pages + 192);
 
 // Chooses blocks or threads: by a box of coordinates, or by a range of linear indices in first[0]
 // and last[0].

@@ -52,6 +52,7 @@ struct label {
 // A chunk in its sender's memory.
 struct outgoing_chunk {
   u64 differing_rows;  // for the ring's writer
+  u64 site;            // the address of the call's format, or 0 if it has none
   u64 words[chunk_words];
 };
 

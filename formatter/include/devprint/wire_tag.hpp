@@ -8,7 +8,8 @@
 #include <devprint/wire_message.hpp>
 
 #define DEVPRINT_TAG_FORMAT "%.0s"
-#define DEVPRINT_TAG_MARKER "\036devprint1"
+#define DEVPRINT_TAG_FAMILY "\036devprint"
+#define DEVPRINT_TAG_MARKER DEVPRINT_TAG_FAMILY "2"  // wire::version
 
 namespace devprint::wire {
 
@@ -18,6 +19,7 @@ struct place {
   u64 block;   // as in packet_header
   u64 linear_block;
   u64 extent_and_thread;  // block_extent() in the lower half, and the linear index in the upper
+  u64 site;               // as in outgoing_chunk
 };
 
 constexpr u32 place_words = sizeof(place) / word_bytes;
@@ -28,7 +30,8 @@ constexpr u32 max_tag_bytes =
 // Writes a string of at most max_tag_bytes.
 DEVPRINT_INLINE void make_tag(const place& from, const u64* chunk, char* tag) {
   for (const char* marker = DEVPRINT_TAG_MARKER; *marker != 0;) *tag++ = *marker++;
-  const u64 first[] = {from.launch, from.block, from.linear_block, from.extent_and_thread};
+  const u64 first[] = {from.launch, from.block, from.linear_block, from.extent_and_thread,
+                       from.site};
   DEVPRINT_KEEP_LOOP
   for (u32 at = 0; at < place_words + label::from(*chunk).size(); ++at) {
     const u64 word = at < place_words ? first[at] : chunk[at - place_words];

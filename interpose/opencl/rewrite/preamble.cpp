@@ -49,8 +49,8 @@ static inline int __devprint_result(int __values) {{
   (unsigned long)__devprint_item << {serial_bits} | {module}UL << 32 | __devprint_count(), ##__VA_ARGS__)))";
 
 // PoCL 3 formats a character so fast that a formatted tag would cost five times as much. So after
-// each call comes an entry in a call_log, unless the call can be joined to the one before it (see
-// can_join in arrival_log.cpp).
+// each call comes an entry in a call_log, unless it goes on with the same work-item's line and
+// no call of that line begins with a newline.
 //
 // PoCL's compiler replaces the three variables in any function that asks for its work-item. It
 // would hide them from itself if they were not weak.

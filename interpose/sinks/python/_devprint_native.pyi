@@ -3,8 +3,10 @@
 def take() -> tuple[int, bytes, bytes] | None:
     """The next waiting stream (0 for stdout), text and origins."""
 
-def split(text: bytes, origins: bytes, /) -> bytes:
-    """Origins again, but one for each line with its newline, and one for any rest."""
+def split(
+    text: bytes, origins: bytes, takes_open_line: bool, /
+) -> tuple[list[tuple[str, int | None, tuple[int, int, int] | None, int | None]], bytes, bytes]:
+    """Each line's text, device, block and thread, and then the text and origins that are left."""
 
 def configure(words: bytes, /) -> bytes:
     """Overrides the environment's options with names and values, each ended by a null byte.

@@ -50,6 +50,8 @@ struct api {
   DEVPRINT_PYTHON(Py_BuildValue, object*(const char*, ...));
   DEVPRINT_PYTHON(PyBytes_FromStringAndSize, object*(const char*, ssize_t));
   DEVPRINT_PYTHON(PyBytes_AsStringAndSize, int(object*, char**, ssize_t*));
+  DEVPRINT_PYTHON(PyUnicode_DecodeUTF8, object*(const char*, ssize_t, const char*));
+  DEVPRINT_PYTHON(PyList_Append, int(object*, object*));
   DEVPRINT_PYTHON(Py_DecRef, void(object*));
   DEVPRINT_PYTHON(PyErr_Fetch, void(object**, object**, object**));
   DEVPRINT_PYTHON(PyErr_Restore, void(object*, object*, object*));

@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <memory>
-#include <vector>
 
 #include "core/pipeline.hpp"
 #include "core/statistics.hpp"
@@ -51,25 +50,59 @@ object* take(object* /*module*/, object* /*arguments*/) {
                             to_bytes(next->origins));
 }
 
+// Returns null with Python's error set.
+object* describe(const line& each) {
+  const origin& from = each.from;
+  const auto number = [](int32_t value) {
+    return py().Py_BuildValue(value != origin::unknown ? "i" : "", value);
+  };
+  const auto [x, y, z] = from.block_coordinates();
+  return py().Py_BuildValue(
+      "NNNN",
+      py().PyUnicode_DecodeUTF8(each.text.data(), static_cast<ssize_t>(each.text.size()),
+                                "replace"),
+      number(from.device), py().Py_BuildValue(from.has_block() ? "III" : "", x, y, z),
+      number(from.thread));
+}
+
 object* split(object* /*module*/, object* arguments) {
   std::array<object*, 2> given{};
   std::string_view text;
   std::string_view packed;
-  if (py().PyArg_ParseTuple(arguments, "OO", given.data(), &given[1]) == 0 ||
+  int takes_open_line = 0;
+  if (py().PyArg_ParseTuple(arguments, "OOp", given.data(), &given[1], &takes_open_line) == 0 ||
       !from_bytes(given[0], text) || !from_bytes(given[1], packed))
     return nullptr;
-  std::vector<origin_run> lines;
-  guarded([&] {
-    std::vector<origin_run> runs(packed.size() / sizeof(origin_run));
-    packed.copy(reinterpret_cast<char*>(runs.data()), runs.size() * sizeof(origin_run));
-    const auto keep = [&](const line& each) {
-      lines.push_back({each.text.size() + (each.ended ? 1 : 0), each.from});
-    };
-    line_splitter splitter(stream::out, SIZE_MAX);
-    splitter.feed(text, runs, keep);
+  object* const lines = py().Py_BuildValue("[]");
+  bool has_failed = lines == nullptr;
+  origin_run rest;
+  const auto keep = [&](const line& each) {
+    if (!each.ended && takes_open_line == 0) {
+      rest = {each.text.size(), each.from};
+    } else if (!has_failed) {
+      object* const described = describe(each);
+      has_failed = described == nullptr || py().PyList_Append(lines, described) != 0;
+      py().Py_DecRef(described);
+    }
+  };
+  try {
+    line_splitter splitter(SIZE_MAX);
+    std::string_view unread = text;
+    for (origin_run run; packed.size() >= sizeof run; unread.remove_prefix(run.size)) {
+      packed.remove_prefix(packed.copy(reinterpret_cast<char*>(&run), sizeof run));
+      run.size = std::min(run.size, unread.size());
+      splitter.feed(unread.substr(0, run.size), run.from, keep);
+    }
     splitter.flush(keep);
-  });
-  return to_bytes({reinterpret_cast<const char*>(lines.data()), lines.size() * sizeof(origin_run)});
+  } catch (const std::bad_alloc&) {
+    notice_out_of_memory();
+  }
+  if (has_failed) {
+    py().Py_DecRef(lines);
+    return nullptr;
+  }
+  return py().Py_BuildValue("NNN", lines, to_bytes(text.substr(text.size() - rest.size)),
+                            to_bytes({reinterpret_cast<const char*>(&rest), sizeof rest}));
 }
 
 object* route(object* /*module*/, object* arguments) {
@@ -77,7 +110,7 @@ object* route(object* /*module*/, object* arguments) {
   int err = 0;
   int origins = 0;
   if (py().PyArg_ParseTuple(arguments, "ppp", &out, &err, &origins) == 0) return nullptr;
-  process_local<pipeline>().track_origins(origins != 0);
+  process_local<router>().set_captured(origins != 0);
   process_local<router>().divert(stream::out, out != 0);
   process_local<router>().divert(stream::err, err != 0);
   return py().Py_BuildValue("");

@@ -1,10 +1,6 @@
 #include "sources/messages/channels.hpp"
 
-#include <cstdlib>
-
-#include "ending/exit_guard.hpp"
 #include "support/notice.hpp"
-#include "support/process_local.hpp"
 
 namespace devprint {
 
@@ -17,8 +13,6 @@ void channels::add(const value_list& values) {
 callback_queue& channels::find(const channel_id& id) {
   const std::lock_guard lock(mutex_);
   if (const auto found = queues_.find(id); found != queues_.end()) return found->second;
-  if (queues_.empty())
-    std::atexit([] { guarded_at_exit([] { process_local<channels>().report_unclaimed(); }); });
   const auto namesake = queues_.lower_bound({id.name, 0});
   if (namesake != queues_.end() && namesake->first.name == id.name) {
     notice(

@@ -17,9 +17,10 @@ class channels {
   // Values of another size are those of another channel, which gets a notice.
   callback_queue& find(const channel_id& id);
 
- private:
+  // At exit.
   void report_unclaimed();
 
+ private:
   std::mutex mutex_;
   std::map<channel_id, callback_queue> queues_;
 };

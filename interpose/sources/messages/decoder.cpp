@@ -10,7 +10,7 @@ namespace {
 using wire::label;
 
 // The coordinates are written as --block and --thread take them.
-void write_log_heading(const block_id& block, uint32_t thread, token_reader& tokens,
+void write_log_heading(const origin& block, uint32_t thread, token_reader& tokens,
                        text_buffer& out) {
   const uint32_t line_number = tokens.head().value;
   token_reader rest = tokens;
@@ -19,9 +19,8 @@ void write_log_heading(const block_id& block, uint32_t thread, token_reader& tok
   fmt::format_to(fmt::appender(out), FMT_COMPILE("[{}] {}:{} "),
                  level_names[std::min(static_cast<size_t>(block.level), level_names.size() - 1)],
                  path.substr(path.rfind('/') + 1), line_number);
-  if (block.source == host_source) return append(out, "host: ");
-  const origin from{
-      .block = block.index, .thread = static_cast<int32_t>(thread), .extent = block.extent};
+  if (block.source == 0) return append(out, "host: ");
+  const origin from = block.with_thread(thread);
   const auto [block_x, block_y, block_z] = from.block_coordinates();
   const auto [x, y, z] = from.thread_coordinates();
   fmt::format_to(fmt::appender(out), FMT_COMPILE("block {},{},{} thread {},{},{}: "), block_x,
@@ -30,11 +29,11 @@ void write_log_heading(const block_id& block, uint32_t thread, token_reader& tok
 
 }  // namespace
 
-void decoder::add_record(block_id block, uint32_t thread, const whole_message& message,
+void decoder::add_record(origin block, uint32_t thread, const whole_message& message,
                          record_list& records) {
   block.which = message.label.has(label::to_stderr) ? stream::err : stream::out;
   block.level = std::min(message.label.log_level(), wire::level::none);
-  records.set_block(block);
+  records.set_origin(block);
   token_reader tokens(message.words);
   text_buffer& text = records.text();
   ending end = ending::at_newline;

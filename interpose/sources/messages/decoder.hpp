@@ -9,9 +9,6 @@
 
 namespace devprint {
 
-// block_id::source of a call that host code made.
-constexpr uint64_t host_source = 0;
-
 struct decoded {
   record_list records;
   value_list values;
@@ -25,7 +22,7 @@ struct decoded {
 // Not thread-safe.
 class decoder {
  public:
-  void decode(const block_id& block, uint32_t thread, const whole_message& message, decoded& out) {
+  void decode(const origin& block, uint32_t thread, const whole_message& message, decoded& out) {
     if (message.label.has(wire::label::is_value)) {
       out.values.add(message.words, message.label.value_bytes);
     } else {
@@ -34,7 +31,7 @@ class decoder {
   }
 
  private:
-  void add_record(block_id block, uint32_t thread, const whole_message& message,
+  void add_record(origin block, uint32_t thread, const whole_message& message,
                   record_list& records);
 
   token_renderer renderer_;

@@ -21,8 +21,8 @@ using wire::label;
 class host_thread {
  public:
   void take(std::span<const wire::u64> chunk) {
-    const block_id block{.source = host_source};
-    const auto message = memory_.accept(block, 0, chunk);
+    const origin block;
+    const auto message = memory_.accept(block, 0, 0, chunk);
     if (!message || message->label.log_level() < current_options().level) return;
     if (message->label.has(label::is_log)) write();
     decoder_.decode(block, 0, *message, pending_);
@@ -39,7 +39,8 @@ class host_thread {
     if (pending_.records.empty()) return;
     follow_host_text();
     pending_.records.for_each_stream(
-        [&](stream which, std::string_view text, size_t /*first*/, size_t /*end*/) {
+        [&](std::span<const record_batch> batches, std::string_view text) {
+          const stream which = batches.front().from.which;
           // What the line callback prints must not come back to it.
           line_callback::is_running_on_this_thread()
               ? write_to_stdio(which, text)

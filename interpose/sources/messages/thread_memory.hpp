@@ -1,13 +1,15 @@
 // What one chunk of a thread leaves for its next: the start of a long message, and stream settings.
 #pragma once
 
-#include <array>
+#include <tsl/robin_map.h>
+
 #include <optional>
-#include <unordered_map>
+#include <span>
 #include <vector>
 
-#include "core/record.hpp"
+#include "core/origin.hpp"
 #include "host/stream_state.hpp"
+#include "support/lanes.hpp"
 
 namespace devprint {
 
@@ -24,21 +26,50 @@ struct whole_message {
   }
 };
 
+// What a message does to its thread's stream.
+struct stream_use {
+  bool is_stream = false;
+  bool is_stderr = false;
+  bool has_settings = false;
+  wire::u64 mask = 0;  // as wire::settings_change
+  wire::u64 bits = 0;
+
+  bool operator==(const stream_use&) const = default;
+
+  // word(index) gives each of the `size` words after the label.
+  template <class Word>
+  static stream_use of(wire::label label, size_t size, Word word) {
+    if (!label.has(wire::label::is_stream)) return {};
+    const bool is_stderr = label.has(wire::label::to_stderr);
+    if (label.has(wire::label::has_settings) && size >= 2)
+      return {true, is_stderr, true, word(size - 2), word(size - 1)};
+    // A width is for one value.
+    return {true, is_stderr, false, size != 0 ? wire::mask_of(wire::stream_setting::width) : 0, 0};
+  }
+};
+
+struct lanes_in_state {
+  lane_mask lanes = 0;
+  stream_state state;
+};
+
 // Must see each thread's chunks in order. Not thread-safe.
 class thread_memory {
  public:
-  static constexpr uint32_t group_size = 32;
+  // Nothing says when a thread ends. Its settings are kept until this many other warps, or up to
+  // twice as many, have used theirs.
+  explicit thread_memory(size_t warps_kept = 128 << 10) : warps_kept_(warps_kept) {}
 
-  // Nothing says when a thread ends. Its settings are kept until this many other groups of threads,
-  // or up to twice as many, have used theirs.
-  explicit thread_memory(size_t groups_kept = 128 << 10) : groups_kept_(groups_kept) {}
+  // Whether any thread has changed its settings. Until then, only messages that do so matter here.
+  [[nodiscard]] bool has_settings() const { return !recent_.empty(); }
 
-  // Whether accept() must see chunks from the group that `thread` is in, if their labels have
-  // `label_bits` between them.
-  [[nodiscard]] bool is_needed(const block_id& block, uint32_t thread, wire::u32 label_bits) const;
+  // Applies a message that some lanes have sent. `before` gains the states that they had, but for
+  // those that had the default one.
+  void use_stream(const origin& block, uint32_t first_thread, lane_mask lanes,
+                  const stream_use& use, std::vector<lanes_in_state>& before);
 
-  // `chunk` has at least a label. The result is valid until the next call.
-  std::optional<whole_message> accept(const block_id& block, uint32_t thread,
+  // For any chunk of one lane. It has at least a label. The result is valid until the next call.
+  std::optional<whole_message> accept(const origin& block, uint32_t first_thread, uint32_t lane,
                                       std::span<const wire::u64> chunk);
 
  private:
@@ -53,18 +84,22 @@ class thread_memory {
   struct key_hash {
     size_t operator()(const key& of) const;
   };
-  using group_states = std::array<stream_state, group_size>;
-  using state_map = std::unordered_map<key, group_states, key_hash>;
+  // The lanes of a warp mostly have one state.
+  struct warp_states {
+    lanes_in_state first;
+    std::vector<lanes_in_state> others;
+  };
+  using state_map = tsl::robin_map<key, warp_states, key_hash>;
 
-  static key group_of(const block_id& block, uint32_t thread, bool is_stderr);
-  stream_state& state_of(const key& group, uint32_t thread);
+  warp_states* find_states(const key& warp, bool adds);
 
-  size_t groups_kept_;
-  std::unordered_map<key, std::vector<wire::u64>, key_hash> begun_;
+  size_t warps_kept_;
+  tsl::robin_map<key, std::vector<wire::u64>, key_hash> begun_;
   std::vector<wire::u64> joined_;
   state_map recent_;
   state_map older_;
-  state_map::value_type* last_ = nullptr;  // in `recent_`
+  std::vector<lanes_in_state> changed_;
+  std::vector<lanes_in_state> own_state_;
 };
 
 }  // namespace devprint

@@ -7,7 +7,7 @@
 #include "sources/messages/decoder.hpp"
 #include "sources/ring/ring_reader.hpp"
 
-namespace devprint::cuda {
+namespace devprint {
 
 // Not thread-safe.
 class batch_renderer {
@@ -19,12 +19,12 @@ class batch_renderer {
 
  private:
   template <class AfterEach>
-  void render_printf(const block_id& block, const wire::packet_header& header,
-                     std::span<const wire::u64> words, record_list& records, AfterEach after_each);
+  void render_printf(const wire::packet_header& header, std::span<const wire::u64> words,
+                     record_list& records, AfterEach after_each);
 
   printf_cache formats_;
   std::vector<wire::u64> scratch_;
   decoder decoder_;
 };
 
-}  // namespace devprint::cuda
+}  // namespace devprint

@@ -9,7 +9,9 @@
 #include <span>
 #include <utility>
 
-namespace devprint::cuda {
+#include "sources/messages/thread_memory.hpp"
+
+namespace devprint {
 
 class chunk_batch {
  public:
@@ -18,7 +20,6 @@ class chunk_batch {
       : words_(words),
         rows_(header.format_words),
         lanes_(header.lanes),
-        first_thread_(header.first_thread),
         width_(static_cast<size_t>(std::popcount(header.lanes))),
         differing_(words.front()) {
     if (rows_ == 0 || rows_ > wire::chunk_words ||
@@ -38,7 +39,7 @@ class chunk_batch {
     return wire::label::from(bits).bits;
   }
 
-  // Calls use(thread, chunk) for each lane.
+  // Calls use(lane, chunk) for each lane.
   template <class Use>
   void for_each(Use use) const {
     if (lanes_ == 0) return;
@@ -46,22 +47,45 @@ class chunk_batch {
         chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init)
     std::copy_n(&words_[1], rows_, chunk.begin());
     const wire::u64* column = words_.data() + 1 + rows_;
-    for (wire::u32 lanes = lanes_; lanes != 0; lanes &= lanes - 1, ++column) {
+    for (lane_mask lanes = lanes_; lanes != 0; lanes &= lanes - 1, ++column) {
       size_t at = 0;
       for (wire::u64 rows = differing_; rows != 0; rows &= rows - 1, at += width_)
         chunk[static_cast<size_t>(std::countr_zero(rows))] = column[at];
-      use(first_thread_ + static_cast<uint32_t>(std::countr_zero(lanes)),
-          std::span<const wire::u64>(chunk.data(), rows_));
+      use(lowest_lane(lanes), std::span<const wire::u64>(chunk.data(), rows_));
     }
+  }
+
+  // Calls use(lanes, stream_use) for each run of lanes whose whole messages are alike in that.
+  template <class Use>
+  void for_each_stream_use(Use use) const {
+    lane_mask alike = 0;
+    stream_use theirs;
+    size_t column = 0;
+    for (lane_mask lanes = lanes_; lanes != 0; lanes &= lanes - 1, ++column) {
+      bool can_differ = false;
+      const auto word = [&](size_t row) {
+        if ((differing_ >> row & 1) == 0) return words_[1 + row];
+        can_differ = true;
+        return words_[1 + rows_ + width_ * count_lanes(differing_ & lanes_below(1ULL << row)) +
+                      column];
+      };
+      const auto label = wire::label::from(word(0));
+      const stream_use own = stream_use::of(label, std::clamp<size_t>(label.size(), 1, rows_) - 1,
+                                            [&](size_t index) { return word(index + 1); });
+      if (!can_differ) return use(lanes_, own);
+      if (alike != 0 && own != theirs) use(std::exchange(alike, 0), theirs);
+      alike |= only_lane(lowest_lane(lanes));
+      theirs = own;
+    }
+    if (alike != 0) use(alike, theirs);
   }
 
  private:
   std::span<const wire::u64> words_;
   size_t rows_;
-  wire::u32 lanes_;
-  uint32_t first_thread_;
+  lane_mask lanes_;
   size_t width_;
   wire::u64 differing_;
 };
 
-}  // namespace devprint::cuda
+}  // namespace devprint

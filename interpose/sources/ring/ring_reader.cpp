@@ -1,37 +1,32 @@
 #include "sources/ring/ring_reader.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstring>
 #include <random>
-#include <system_error>
+#include <utility>
 
 #include "sources/ring/chunk_batch.hpp"
 #include "support/notice.hpp"
 
-namespace devprint::cuda {
+namespace devprint {
 namespace {
 
 constexpr wire::u64 claim_bytes = 128 << 10;
-constexpr size_t max_census = 1024;
 
 template <class T>
 T load(T& word) {
   return std::atomic_ref(word).load(std::memory_order_acquire);
 }
 
-wire::ring* map_ring() {
-  void* memory =
-      mmap(nullptr, sizeof(wire::ring), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED)
-    throw std::system_error(errno, std::generic_category(), "cannot allocate a ring");
-  // Copy-on-write after a fork would part our pages from the ones that the device writes to.
-  madvise(memory, sizeof(wire::ring), MADV_DONTFORK);
-  madvise(memory, sizeof(wire::ring), MADV_HUGEPAGE);
-  return static_cast<wire::ring*>(memory);
+// Whether a packet has been begun in a page after that of `position`. Each wait for a kernel that
+// printed asks this, so it reads the marks in bulk. It can miss only those that are being written.
+[[gnu::no_sanitize("thread")]] bool has_later_mark(const wire::ring& ring, wire::u64 position) {
+  const wire::u32 next = wire::page_mark(position) + 1;
+  wire::u32 found = 0;
+  for (const wire::u32 mark : ring.marks) found |= mark - next < wire::ring_pages ? 1 : 0;
+  return found != 0;
 }
 
 wire::u64 random_key() {
@@ -52,9 +47,8 @@ bool is_sound(const wire::packet_header& header) {
 
 }  // namespace
 
-void ring_reader::unmap::operator()(wire::ring* ring) const { munmap(ring, sizeof *ring); }
-
-ring_reader::ring_reader(uint64_t source) : ring_(map_ring()), source_(source), key_(random_key()) {
+ring_reader::ring_reader(const origin& source, launch_table& launches, const void* context)
+    : source_(source), launches_(launches), context_(context), key_(random_key()) {
   ring_->limit = wire::ring_bytes;
 }
 
@@ -63,7 +57,7 @@ wire::device_state ring_reader::initial_state(const options& chosen) const {
           .limit = wire::ring_bytes,
           .dropped = 0,
           .key = key_,
-          .host = ring_.get(),
+          .host = &ring_.get(),
           .lowest_level = chosen.level,
           .is_filtered = !chosen.blocks.accepts_all() || !chosen.threads.accepts_all(),
           .blocks = chosen.blocks,
@@ -91,15 +85,19 @@ bool ring_reader::take(claim& taken) {
       skip_to_next_packet();
       continue;
     }
-    count_grid(header);
+    // The next header is a cache miss that nothing else hides, and packets are mostly alike.
+    constexpr wire::u64 packets_ahead = 8;
+    const wire::u64 size =
+        wire::packet_bytes(wire::payload_words(header.batch_words, header.first_word));
+    __builtin_prefetch(&ring_->words[wire::word_index(cursor_ + packets_ahead * size)]);
     if (header.batch_words <= wire::max_payload_words) {
-      taken.batches.push_back({header, cursor_, 0, {}});
-      if (header.kind == wire::batch_kind::chunks) recall(taken);
+      taken.batches.push_back({header, cursor_, follow_grid(header), 0, {}});
+      if (header.kind == wire::batch_kind::chunks) follow_threads(taken);
     } else if (gather(header)) {
-      taken.batches.push_back({header, cursor_, 0, {}});
+      taken.batches.push_back({header, cursor_, follow_grid(header), 0, {}});
       taken.long_batch.swap(gathered_);
     }
-    cursor_ += wire::packet_bytes(wire::payload_words(header.batch_words, header.first_word));
+    cursor_ += size;
     taken.full = cursor_ - begin >= claim_bytes || !taken.long_batch.empty() ||
                  taken.message_words.size() * wire::word_bytes >= claim_bytes;
   }
@@ -108,25 +106,32 @@ bool ring_reader::take(claim& taken) {
 }
 
 // Claims are rendered in parallel, so what needs a thread's earlier chunks is settled here.
-void ring_reader::recall(claim& taken) {
+void ring_reader::follow_threads(claim& taken) {
+  using wire::label;
   claim::batch& last = taken.batches.back();
-  const block_id block = block_of(last.header);
+  const uint32_t first_thread = last.header.first_thread;
+  const origin block = origin_of(last.header);
   const chunk_batch chunks(last.header, words(taken, last, scratch_));
-  const wire::label labels{chunks.label_bits(), 0};
-  if (!memory_.is_needed(block, last.header.first_thread, labels.bits)) return;
-  if (labels.has(wire::label::has_more | wire::label::continues)) last.message_count = 0;
-  chunks.for_each([&](uint32_t thread, std::span<const wire::u64> chunk) {
-    const auto whole = memory_.accept(block, thread, chunk);
-    if (!last.message_count) {
-      taken.states.push_back(whole ? whole->state : stream_state());
-      ++last.state_count;
-    } else if (whole) {
+  const label labels{chunks.label_bits(), 0};
+  if (labels.has(label::has_more | label::continues)) {
+    size_t& count = last.message_count.emplace(0);
+    chunks.for_each([&](uint32_t lane, std::span<const wire::u64> chunk) {
+      const auto whole = memory_.accept(block, first_thread, lane, chunk);
+      if (!whole) return;
       taken.message_words.insert(taken.message_words.end(), whole->words.begin(),
                                  whole->words.end());
-      taken.messages.push_back({thread, whole->label, whole->state, taken.message_words.size()});
-      ++*last.message_count;
-    }
-  });
+      taken.messages.push_back(
+          {first_thread + lane, whole->label, whole->state, taken.message_words.size()});
+      ++count;
+    });
+  } else if (labels.has(label::has_settings) ||
+             (labels.has(label::is_stream) && memory_.has_settings())) {
+    const size_t earlier = taken.states.size();
+    chunks.for_each_stream_use([&](lane_mask lanes, const stream_use& use) {
+      memory_.use_stream(block, first_thread, lanes, use, taken.states);
+    });
+    last.state_count = taken.states.size() - earlier;
+  }
 }
 
 // Copies out a packet of a long batch, which may be larger than the ring. True once it is whole.
@@ -161,16 +166,9 @@ std::span<const wire::u64> ring_reader::words(const claim& from, const claim::ba
   return scratch;
 }
 
-void ring_reader::count_grid(const wire::packet_header& header) {
-  auto& grids = census_.grids;
-  if (!grids.empty() && grids.back().id == header.launch) return;
-  const auto place = std::ranges::lower_bound(grids, header.launch, {}, &grid_census::grid::id);
-  if (place != grids.end() && place->id == header.launch) return;
-  grids.insert(place, {header.launch, header.shape});
-  if (grids.size() > max_census) {
-    grids.erase(grids.begin(), grids.begin() + max_census / 2);
-    census_.complete = false;
-  }
+std::optional<uint64_t> ring_reader::follow_grid(const wire::packet_header& header) {
+  if (std::exchange(latest_grid_, header.launch) == header.launch) return std::nullopt;
+  return launches_.note_grid(context_, header.launch, header.shape);
 }
 
 void ring_reader::release(const claim& taken) {
@@ -189,20 +187,26 @@ void ring_reader::publish_limit() {
   close();
 }
 
-std::optional<wire::u64> ring_reader::next_packet() const {
-  const wire::u64 limit = released_ + wire::ring_bytes;
-  for (wire::u64 page = cursor_ - cursor_ % wire::page_bytes; page < limit;
-       page += wire::page_bytes) {
-    // The first page of the room and the last share their mark, and either may have written it.
-    const wire::u32 mark = load(ring_->marks[wire::page_index(page)]);
-    const bool shares_mark = page < released_ || page + wire::page_bytes > limit;
-    if (mark != wire::page_mark(page) && (!shares_mark || mark == 0)) continue;
-    for (wire::u64 at = std::max(page, cursor_); at < page + wire::page_bytes;
-         at += wire::packet_alignment) {
-      if (is_committed(at)) return at;
-    }
+std::optional<wire::u64> ring_reader::first_packet_between(wire::u64 begin, wire::u64 end) const {
+  for (wire::u64 at = begin; at < end; at += wire::packet_alignment) {
+    if (is_committed(at)) return at;
   }
   return std::nullopt;
+}
+
+std::optional<wire::u64> ring_reader::next_packet() const {
+  const auto page_of = [](wire::u64 position) { return position - position % wire::page_bytes; };
+  // The first page of the room and the last share their mark, so both are searched whatever it is.
+  const wire::u64 limit = released_ + wire::ring_bytes;
+  const wire::u64 second_page = page_of(cursor_) + wire::page_bytes;
+  if (const auto found = first_packet_between(cursor_, second_page)) return found;
+  if (has_later_mark(ring_.get(), cursor_)) {
+    for (wire::u64 page = second_page; page < page_of(limit); page += wire::page_bytes) {
+      if (load(ring_->marks[wire::page_index(page)]) != wire::page_mark(page)) continue;
+      if (const auto found = first_packet_between(page, page + wire::page_bytes)) return found;
+    }
+  }
+  return first_packet_between(std::max(page_of(limit), second_page), limit);
 }
 
 bool ring_reader::skip_to_next_packet() {
@@ -218,4 +222,4 @@ void ring_reader::close() {
 
 wire::u64 ring_reader::dropped() const { return load(ring_->dropped); }
 
-}  // namespace devprint::cuda
+}  // namespace devprint

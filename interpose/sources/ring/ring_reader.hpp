@@ -3,22 +3,24 @@
 
 #include <devprint/wire.hpp>
 
-#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "core/launch_table.hpp"
 #include "options/options.hpp"
 #include "sources/messages/thread_memory.hpp"
+#include "sources/ring/ring_memory.hpp"
 
-namespace devprint::cuda {
+namespace devprint {
 
 // Consecutive batches taken from a ring. Their words stay in the ring until it is released.
 struct claim {
   struct batch {
     wire::packet_header header;  // a checked copy: a kernel could still scribble on the original
     wire::u64 position;
-    // For chunks, what their threads' earlier ones have left: either each lane's stream state,
+    std::optional<uint64_t> follows_launch;  // as in record_batch
+    // For chunks, what their threads' earlier ones have left: either their streams' states,
     // or the long messages that they complete.
     size_t state_count = 0;
     std::optional<size_t> message_count;
@@ -32,35 +34,30 @@ struct claim {
 
   std::vector<batch> batches;
   std::vector<wire::u64> long_batch;  // the words of the last batch, if it spanned packets
-  std::vector<stream_state> states;
+  std::vector<lanes_in_state> states;
   std::vector<message> messages;
   std::vector<wire::u64> message_words;
   wire::u64 end = 0;
   bool full = false;  // it stopped at its size limit, so more is probably waiting
 };
 
-// The grids that have printed.
-struct grid_census {
-  struct grid {
-    wire::u64 id;
-    wire::u32 shape;
-  };
-
-  std::vector<grid> grids;  // by id
-  bool complete = true;     // false if old ones were dropped to save space
-};
-
-// Owns a ring's memory, which therefore outlives its CUDA context. Not thread-safe, but words() may
-// be called for any claim that is not yet released.
+// Owns a ring's memory, which therefore outlives its context. Not thread-safe, but words() may be
+// called for any claim that is not yet released.
 class ring_reader {
  public:
-  explicit ring_reader(uint64_t source);
+  // `launches` is told of the grids that print, as those of `context`.
+  ring_reader(const origin& source, launch_table& launches, const void* context);
 
-  [[nodiscard]] uint64_t source() const { return source_; }
-  [[nodiscard]] block_id block_of(const wire::packet_header& header) const {
-    return {source_, header.launch, header.block, header.extent};
+  [[nodiscard]] uint16_t source() const { return source_.source; }
+  [[nodiscard]] origin origin_of(const wire::packet_header& header) const {
+    origin from = source_;
+    from.launch = header.launch;
+    from.block = header.block;
+    from.extent = header.extent;
+    from.site = header.site;
+    return from;
   }
-  [[nodiscard]] wire::ring& memory() const { return *ring_; }
+  [[nodiscard]] wire::ring& memory() const { return ring_.get(); }
   [[nodiscard]] wire::device_state initial_state(const options& chosen = {}) const;
 
   // Takes the committed packets at the cursor. Returns false if there are none.
@@ -93,30 +90,32 @@ class ring_reader {
   [[nodiscard]] bool is_closed() const { return closed_; }
   [[nodiscard]] wire::u64 dropped() const;
 
-  grid_census& census() { return census_; }
+  // Call it now and then, so that waits can pass over a ring that has fallen quiet.
+  void follow_news(std::chrono::microseconds elapsed) {
+    ring_.follow_news(elapsed, [&] { return is_drained() && !next_packet(); });
+  }
 
  private:
-  struct unmap {
-    void operator()(wire::ring* ring) const;
-  };
-
   [[nodiscard]] bool is_committed(wire::u64 position) const;
   void copy_payload(wire::u64 position, size_t count, std::vector<wire::u64>& to) const;
   bool gather(const wire::packet_header& header);
-  void recall(claim& taken);
-  void count_grid(const wire::packet_header& header);
+  void follow_threads(claim& taken);
+  std::optional<uint64_t> follow_grid(const wire::packet_header& header);
+  [[nodiscard]] std::optional<wire::u64> first_packet_between(wire::u64 begin, wire::u64 end) const;
 
-  std::unique_ptr<wire::ring, unmap> ring_;
-  uint64_t source_;
+  ring_memory ring_;
+  origin source_;
+  launch_table& launches_;
+  const void* context_;
   wire::u64 key_;
   wire::u64 cursor_ = 0;
   wire::u64 released_ = 0;
   std::optional<wire::u64> given_up_at_;
   bool closed_ = false;
   std::vector<wire::u64> gathered_;  // the packets so far of a long batch
-  grid_census census_;
+  std::optional<uint64_t> latest_grid_;
   thread_memory memory_;
   std::vector<wire::u64> scratch_;
 };
 
-}  // namespace devprint::cuda
+}  // namespace devprint

@@ -8,8 +8,9 @@
 #include <mutex>
 #include <string_view>
 
-#include "core/record.hpp"
+#include "core/origin.hpp"
 #include "hooks/imports.hpp"
+#include "host/text_buffer.hpp"
 #include "support/process_local.hpp"
 
 namespace devprint {

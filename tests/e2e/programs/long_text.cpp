@@ -1,4 +1,4 @@
-// Prints long text through the CUDA ring, from CPU threads, and then the line "after".
+// Prints long text through a ring, from CPU threads, and then the line "after".
 //
 //   long_text string|line|width BYTES
 #include <sys/mman.h>
@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string>
 
-#include "sources/ring/drain.hpp"
+#include "sources/ring/ring_source.hpp"
 #include "support/cpu_warp.hpp"
 #include "support/process_local.hpp"
 
@@ -35,15 +35,14 @@ void print(wire::device_state& state, std::string_view kind, size_t size) {
 
 int main(int count, char** words) {
   if (count != 3) return 2;
-  const auto ring = std::make_shared<cuda::ring_reader>(1);
-  wire::device_state state = ring->initial_state();
-  auto& output = process_local<pipeline>();
-  cuda::drain workers(output);
-  workers.attach(ring);
+  auto& workers = *new drain(process_local<pipeline>());  // the clock outlives main()
+  const auto ring =
+      std::make_shared<ring_source>(workers, process_local<launch_table>(), nullptr, 0);
+  wire::device_state state = ring->reader().initial_state();
+  ring->attach();
   cpu_warp::run(1, {}, [&](unsigned) {
     print(state, words[1], std::stoul(words[2]));
     device_printf(state, "\nafter\n");
   });
-  workers.catch_up(ring, cuda::writers::finished);
-  output.settle([](const block_id&) { return launch_state::finished; });
+  ring->finish(true);
 }

@@ -23,7 +23,7 @@ void check(const char* symbol, Result (*function)(Args...)) {
 int main() {
   // libc's, which finds the preload's exports as the loader does.
   const auto find = reinterpret_cast<decltype(&dlsym)>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"));
-#define DEVPRINT_HOOK(symbol, Function, handler) \
+#define DEVPRINT_HOOK(symbol, Function, kind, handler) \
   check(symbol, reinterpret_cast<Function>(find(RTLD_DEFAULT, symbol)));
 #include "opencl/hooks.def"
 }

@@ -9,7 +9,7 @@
 #include "recording.cuh"
 using recording::note;
 #else
-inline void note(const char* /*event*/) {}
+inline void note(const char* /*event*/, const void* /*stream*/ = nullptr) {}
 #endif
 
 // The data that the kernels print. Each value tells where it belongs.
@@ -29,7 +29,7 @@ __device__ inline void print_row(int row, int columns) {
 template <class... Arguments>
 void launch_on(cudaStream_t stream, void (*kernel)(Arguments...), dim3 grid, dim3 block,
                Arguments... arguments) {
-  note("launch");
+  note("launch", stream);
   kernel<<<grid, block, 0, stream>>>(arguments...);
   MUST(cudaGetLastError());
 }
@@ -61,7 +61,7 @@ void replay(int times, Work work) {
   MUST(cudaStreamEndCapture(stream, &graph));
   MUST(cudaGraphInstantiate(&runnable, graph, 0));
   for (int i = 0; i < times; ++i) {
-    note("launch");
+    note("launch", stream);
     MUST(cudaGraphLaunch(runnable, stream));
   }
 }

@@ -40,7 +40,9 @@ __host__ __device__ void print(const char* format, Arguments... arguments) {
 #endif
 }
 
-inline void note(const char* event) { printf("\2%s\3\4", event); }
+inline void note(const char* event, const void* stream = nullptr) {
+  printf("\2%s %p\3\4", event, stream);
+}
 
 }  // namespace recording
 

@@ -5,7 +5,7 @@ r"""Remakes the recordings of the idioms. It needs an NVIDIA GPU, and must run w
 
 A recording has one event a line, in the order in which stock printf delivered them:
 
-    launch              the host launched a kernel or a graph
+    launch STREAM       the host launched a kernel or a graph; streams count from 0
     wait                the host's wait for the device returned
     host TEXT|          the host printed
     sleep MILLISECONDS  the device printed nothing for this long
@@ -37,6 +37,7 @@ def events(output: str) -> Iterator[str]:
     if stray := EVENT.sub("", output):
         raise ValueError(f"text outside any event (was it built with -DRECORD?): {stray[:80]!r}")
     sites: dict[str, int] = {}
+    streams: dict[str, int] = {}
     last_call_ms: float | None = None
     for fields, text in EVENT.findall(output):
         kind, *origin = fields.split()
@@ -50,10 +51,11 @@ def events(output: str) -> Iterator[str]:
             yield f"call {launch} {block} {thread} {lanes} {site} {text.translate(ESCAPES)}|"
         elif kind == "host":
             yield f"host {text.translate(ESCAPES)}|"
+        elif kind == "launch":
+            yield f"launch {streams.setdefault(origin[0], len(streams))}"
         else:
             yield kind
-            if kind == "wait":
-                last_call_ms = None
+            last_call_ms = None
 
 
 def record(program: Path, name: str) -> None:

@@ -33,6 +33,9 @@ DEVPRINT_DEVICE void compare_rows(chunk_in_memory& chunk, wire::u32 lanes, wire:
     differing = 2 * differing + (Warp::ballot(lanes, differs) != 0 ? 1 : 0);
   }
   chunk.differing_rows = differing;
+  const wire::u64 site = chunk.site;
+  if (Warp::ballot(lanes, site != Warp::broadcast(lanes, site, Warp::lowest(lanes))) != 0)
+    chunk.site = 0;
 }
 
 // Most rows, such as those of a format, are the same in every lane, and cross the bus once.
@@ -54,8 +57,10 @@ DEVPRINT_DEVICE void write_chunk(wire::device_state& state, chunk_in_memory& chu
   const wire::u64 position = reserve<Warp>(state, lanes, rank(), batch_words());
   if (!await_packet<Warp>(state, lanes, rank(), position, batch_words())) return;
   wire::ring& ring = *state.host;
-  if (rank() == 0)
-    write_header<Warp>(ring, position, wire::batch_kind::chunks, lanes, batch_words(), rows, 0);
+  if (rank() == 0) {
+    write_header<Warp>(ring, position, wire::batch_kind::chunks, lanes, chunk.site, batch_words(),
+                       rows, 0);
+  }
 
   wire::u32 start = wire::word_index(position) + wire::header_words;
   DEVPRINT_KEEP_LOOP

@@ -27,7 +27,7 @@ struct hip_transport {
     const wire::place here{(u64)__builtin_amdgcn_dispatch_ptr() ^ devprint_dispatch_id() << 40,
                            block.x | u64{block.y | block.z << 16} << 32,
                            block.x + u64{gridDim.x} * (block.y + u64{gridDim.y} * block.z),
-                           wire::block_extent(size.x, size.y, size.z) | thread << 32};
+                           wire::block_extent(size.x, size.y, size.z) | thread << 32, chunk.site};
     char tag[wire::max_tag_bytes];
     wire::make_tag(here, chunk.words, tag);
     printf(DEVPRINT_TAG_FORMAT, tag);

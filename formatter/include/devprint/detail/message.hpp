@@ -42,7 +42,12 @@ class message {
  public:
   // Clearing the buffer would be slow.
   DEVPRINT_INLINE explicit message(wire::u32 label_bits, wire::u32 value_bytes = 0)
-      : label_{label_bits, value_bytes} {}
+      : label_{label_bits, value_bytes} {
+    chunk_.site = 0;
+  }
+  DEVPRINT_INLINE message(wire::u32 label_bits, const char* format) : label_{label_bits, 0} {
+    chunk_.site = reinterpret_cast<wire::u64>(format);
+  }
   message(const message&) = delete;
   message& operator=(const message&) = delete;
   ~message() = default;

@@ -45,7 +45,7 @@ template <int Unused = 0>
 DEVPRINT_ANYWHERE DEVPRINT_OUT_OF_LINE int send_packed_printf(const char* format,
                                                               const wire::u32* arguments) {
   if (format == nullptr) return -1;
-  message out(wire::label::is_printf);
+  message out(wire::label::is_printf, format);
   printf_encoder encoder(format, arguments);
   encoder.start_with_format();
   for (wire::u64 word = 0; encoder.next(word);) out.put(word);

@@ -60,8 +60,9 @@ DEVPRINT_DEVICE void write_batch(wire::device_state& state, const batch_plan& pl
     if (!await_packet<Warp>(state, plan.lanes, rank, position, payload)) return;
     wire::ring& ring = *state.host;
     if (rank == 0) {
-      write_header<Warp>(ring, position, wire::batch_kind::printf_call, plan.lanes, batch_words,
-                         plan.format_words(), first);
+      const wire::u64 site = plan.format_bytes != 0 ? reinterpret_cast<wire::u64>(call.format) : 0;
+      write_header<Warp>(ring, position, wire::batch_kind::printf_call, plan.lanes, site,
+                         batch_words, plan.format_words(), first);
     }
 
     // Only a batch of one lane spans packets, so `first` is 0 wherever the lane matters.

@@ -82,16 +82,18 @@ DEVPRINT_DEVICE bool await_packet(wire::device_state& state, wire::u32 lanes, wi
 // The leader writes all of a header but its stamp. Packets are aligned, so a header never wraps.
 template <class Warp>
 DEVPRINT_DEVICE void write_header(wire::ring& ring, wire::u64 position, wire::batch_kind kind,
-                                  wire::u32 lanes, wire::u32 batch_words, wire::u32 format_words,
-                                  wire::u32 first_word) {
+                                  wire::u32 lanes, wire::u64 site, wire::u32 batch_words,
+                                  wire::u32 format_words, wire::u32 first_word) {
   // Whole words, laid out as packet_header: each store is a transaction on the bus.
   wire::u64* header = &ring.words[wire::word_index(position)];
   Warp::put(header[1], Warp::launch());
   Warp::put(header[2], Warp::block());
-  Warp::put(header[3], Warp::shape() | wire::u64{lanes} << 32);
-  Warp::put(header[4], batch_words | wire::u64{format_words} << 32);
-  Warp::put(header[5], first_word | wire::u64{Warp::first_thread() | wire::version << 16} << 32);
-  Warp::put(header[6], Warp::extent() | static_cast<wire::u64>(kind) << 32);
+  Warp::put(header[3], wire::u64{lanes});
+  Warp::put(header[4], site);
+  Warp::put(header[5], batch_words | wire::u64{format_words} << 32);
+  const wire::u32 version_and_kind = wire::version << 16 | static_cast<wire::u32>(kind) << 24;
+  Warp::put(header[6], first_word | wire::u64{Warp::first_thread() | version_and_kind} << 32);
+  Warp::put(header[7], Warp::extent() | wire::u64{Warp::shape()} << 32);
   Warp::put(ring.marks[wire::page_index(position)], wire::page_mark(position));
 }
 
@@ -102,7 +104,9 @@ DEVPRINT_DEVICE void commit(const wire::device_state& state, wire::ring& ring, w
   // Each lane's stores must reach the host before the stamp does: fence them, then meet.
   Warp::fence();
   Warp::sync(lanes);
-  if (rank == 0) Warp::store(ring.words[wire::word_index(position)], stamp);
+  if (rank != 0) return;
+  Warp::store(ring.words[wire::word_index(position)], stamp);
+  Warp::store(ring.news, 1);
 }
 
 template <class Warp>

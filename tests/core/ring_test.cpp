@@ -5,9 +5,10 @@
 #include <sstream>
 
 #include "core/statistics.hpp"
-#include "sources/ring/drain.hpp"
+#include "sources/ring/ring_source.hpp"
 #include "support/catch.hpp"
 #include "support/cpu_warp.hpp"
+#include "support/function_sink.hpp"
 #include "support/process_local.hpp"
 
 struct through_ring {
@@ -22,7 +23,7 @@ struct through_ring {
 #define DEVPRINT_TEST_TRANSPORT through_ring
 #include <devprint/log.hpp>
 
-namespace devprint::cuda {
+namespace devprint {
 namespace {
 
 using namespace std::chrono_literals;
@@ -31,6 +32,13 @@ using test::device_printf;
 
 struct rig {
   explicit rig(assembler::duration patience = 10s) : workers(output, patience) {}
+  rig(const rig&) = delete;
+  rig& operator=(const rig&) = delete;
+  // The clock's thread uses the drain, whose helpers use the pipeline.
+  ~rig() {
+    source->detach();
+    while (source.use_count() != 1) std::this_thread::yield();
+  }
 
   template <class... Args>
   void print(const char* format, Args... args) {
@@ -40,8 +48,13 @@ struct rig {
   // As a writer that a fault stopped before it committed.
   void leave_gap() { cpu_warp::fetch_add(state.head, wire::u64{5} * wire::packet_alignment); }
 
-  std::string caught_up(writers who = writers::finished) {
-    workers.catch_up(ring, who);
+  std::string caught_up() {
+    source->flush();
+    return written();
+  }
+
+  std::string after_fault() {
+    source->deliver_all(launch_state::faulted);
     return written();
   }
 
@@ -52,14 +65,17 @@ struct rig {
 
   std::mutex sink_mutex;
   std::string text;
-  pipeline output{[this](stream, std::string_view more, origin_runs) {
-                    const std::lock_guard lock(sink_mutex);
-                    text += more;
-                  },
-                  grouping_mode::thread};
-  std::shared_ptr<ring_reader> ring = std::make_shared<ring_reader>(1);
-  wire::device_state state = ring->initial_state();
+  test::function_sink streams{[this](const line_list& lines) {
+    const std::lock_guard lock(sink_mutex);
+    text += lines.text;
+  }};
+  pipeline output{streams};
+  std::unique_ptr<launch_table> launches = std::make_unique<launch_table>();
   drain workers;
+  std::shared_ptr<ring_source> source =
+      std::make_shared<ring_source>(workers, *launches, nullptr, 0);
+  ring_reader* ring = &source->reader();
+  wire::device_state state = ring->initial_state();
 };
 
 TEST_CASE("a warp's lanes keep their order, threads and own strings") {
@@ -117,7 +133,7 @@ TEST_CASE("printf returns what CUDA's does") {
 
 TEST_CASE("strings and formats may be longer than a packet, and than the ring") {
   rig gpu;
-  gpu.workers.attach(gpu.ring);
+  gpu.source->attach();
   const size_t packet = size_t{wire::max_payload_words} * wire::word_bytes;
   const std::string text(
       GENERATE_COPY(packet - 17, packet - 16, packet / 2, 3 * packet, size_t{wire::ring_bytes} + 5),
@@ -144,7 +160,7 @@ TEST_CASE("a blocked sink stalls the writers, and then every line arrives once")
   const std::string filler(1000, 'x');
   override_options({{"stats", "on"}});
   rig gpu;
-  gpu.workers.attach(gpu.ring);
+  gpu.source->attach();
   {
     std::array<std::jthread, warps> running;
     const std::lock_guard blocked(gpu.sink_mutex);
@@ -160,7 +176,7 @@ TEST_CASE("a blocked sink stalls the writers, and then every line arrives once")
     }
     while (cpu_warp::load(gpu.state.head) <= wire::ring_bytes) std::this_thread::sleep_for(1ms);
     std::this_thread::sleep_for(50ms);
-    CHECK(cpu_warp::load(gpu.state.head) < wire::ring_bytes + warps * 2048);
+    CHECK(cpu_warp::load(gpu.state.head) < 2 * wire::ring_bytes);  // with the output queue's share
   }
   std::istringstream text(gpu.caught_up());
   std::vector<unsigned> next(warps);
@@ -193,7 +209,7 @@ TEST_CASE("a waiting writer yields only to lanes of its warp that owe a packet")
     cpu_warp::naps = cpu_warp::yielding_naps = 0;
     while (cpu_warp::naps < 100) std::this_thread::sleep_for(1ms);
     CHECK((cpu_warp::yielding_naps != 0) == in_same_warp);
-    gpu.workers.attach(gpu.ring);
+    gpu.source->attach();
   }
   CHECK((gpu.state.debts[0].packets | gpu.state.debts[1].packets) == 0);
   CHECK(gpu.ring->dropped() == 0);
@@ -221,23 +237,70 @@ TEST_CASE("the writer reads a call only in the way that it is told to") {
 
 TEST_CASE("text arrives with no sync") {
   rig gpu;
-  gpu.workers.attach(gpu.ring);
+  gpu.source->attach();
   gpu.print("a lone open line");
   for (int tries = 0; tries < 5000 && gpu.written().empty(); ++tries)
     std::this_thread::sleep_for(1ms);
   CHECK(gpu.written() == "a lone open line");
 }
 
+TEST_CASE("a wait can pass over the rings only while none has text") {
+  rig gpu;
+  CHECK(ring_memory::are_all_quiet());
+  wire::device_state slow = gpu.state;
+  cpu_warp::fetch_add(gpu.state.head, wire::packet_bytes(1));
+  gpu.print("second\n");
+  gpu.source->attach();
+  for (int look = 0; look < 30; ++look, std::this_thread::sleep_for(1ms))
+    REQUIRE_FALSE(ring_memory::are_all_quiet());
+  cpu_warp::run(1, {}, [&](unsigned) { device_printf(slow, "first\n"); });
+  for (int tries = 0; tries < 5000 && !ring_memory::are_all_quiet(); ++tries)
+    std::this_thread::sleep_for(1ms);
+  CHECK(ring_memory::are_all_quiet());
+  CHECK(gpu.caught_up() == "first\nsecond\n");
+}
+
+TEST_CASE("a packet may have 64 lanes, and its lines keep their call site") {
+  rig gpu;
+  constexpr wire::u64 format = 0x0A6425;  // "%d\n"
+  const wire::packet_header header{.stamp = gpu.state.key,
+                                   .launch = 1,
+                                   .block = 0,
+                                   .lanes = 1 | 1ULL << 63,
+                                   .site = 99,
+                                   .batch_words = 3,
+                                   .format_words = 1,
+                                   .first_word = 0,
+                                   .first_thread = 64,
+                                   .version = wire::version,
+                                   .kind = wire::batch_kind::printf_call,
+                                   .extent = wire::block_extent(128, 1, 1),
+                                   .shape = 0};
+  wire::u64* const words = gpu.ring->memory().words;
+  std::memcpy(words, &header, sizeof header);
+  std::ranges::copy(std::array<wire::u64, 3>{format, 7, 8}, words + wire::header_words);
+  std::string found;
+  const auto keep = [&](std::string_view text, const origin& from) {
+    found += fmt::format("{} {} {}", from.thread, from.site, text);
+  };
+  test::function_sink other([&](const line_list& lines) { test::for_each_line(lines, keep); },
+                            true);
+  gpu.output.divert_lines(&other);
+  gpu.caught_up();
+  gpu.output.divert_lines(nullptr);
+  CHECK(found == "64 99 7\n127 99 8\n");
+}
+
 TEST_CASE("a sync waits for a running writer that holds an earlier packet") {
   rig gpu;
   wire::device_state slow = gpu.state;
-  cpu_warp::fetch_add(gpu.state.head, wire::packet_alignment);
+  cpu_warp::fetch_add(gpu.state.head, wire::packet_bytes(1));
   gpu.print("second\n");
   const std::jthread late([&] {
     std::this_thread::sleep_for(30ms);
     cpu_warp::run(1, {}, [&](unsigned) { device_printf(slow, "first\n"); });
   });
-  CHECK(gpu.caught_up(writers::running) == "first\nsecond\n");
+  CHECK(gpu.caught_up() == "first\nsecond\n");
 }
 
 TEST_CASE("after a fault, uncommitted packets are skipped") {
@@ -247,8 +310,7 @@ TEST_CASE("after a fault, uncommitted packets are skipped") {
   gpu.print("b\n");
   cpu_warp::fetch_add(gpu.state.head, 1 << 20);
   gpu.print("c\n");
-  CHECK(gpu.caught_up(writers::finished) == "a\n");
-  CHECK(gpu.caught_up(writers::dead) == "a\nb\nc\n");
+  CHECK(gpu.after_fault() == "a\nb\nc\n");
 }
 
 TEST_CASE("after a fault, the page where a full ring meets itself loses nothing") {
@@ -260,20 +322,20 @@ TEST_CASE("after a fault, the page where a full ring meets itself loses nothing"
   gpu.print("old lap\n");
   gpu.state.head = wire::ring_bytes;
   gpu.print("new lap\n");
-  CHECK(gpu.caught_up(writers::dead) == "old lap\nnew lap\n");
+  CHECK(gpu.after_fault() == "old lap\nnew lap\n");
 }
 
 TEST_CASE("a packet with a scribbled header costs only itself") {
   rig gpu;
   gpu.print("a\n");
   gpu.print("b\n");
-  gpu.ring->memory().words[GENERATE(3, 4, 5)] = GENERATE(0ULL, ~0ULL << 32);
+  gpu.ring->memory().words[GENERATE(3, 5, 6)] = GENERATE(0ULL, ~0ULL << 32);
   CHECK(gpu.caught_up().ends_with("b\n"));
 }
 
 TEST_CASE("a packet that is never committed closes the ring, so that no writer hangs") {
   rig gpu(20ms);
-  gpu.workers.attach(gpu.ring);
+  gpu.source->attach();
   gpu.leave_gap();
   const std::string line(60000, 'x');
   constexpr size_t calls = 400;
@@ -291,7 +353,7 @@ TEST_CASE("a full ring that is wiped is closed, so that no writer hangs") {
   {
     const std::jthread waiting([&] { gpu.print("%s\n", line.c_str()); });
     std::this_thread::sleep_for(20ms);
-    gpu.workers.attach(gpu.ring);
+    gpu.source->attach();
   }
   while (!gpu.workers.inspect([&] { return gpu.ring->is_closed(); })) std::this_thread::yield();
   CHECK(gpu.ring->dropped() <= 1);
@@ -304,10 +366,10 @@ TEST_CASE("a limit that a profiler has put back is raised again") {
   gpu.caught_up();
   while (gpu.state.head + line.size() < wire::ring_bytes) cpu_warp::fetch_add(gpu.state.head, 64);
   gpu.ring->memory().limit = wire::ring_bytes;
-  gpu.workers.attach(gpu.ring);
+  gpu.source->attach();
   gpu.print("%s\n", line.c_str());
   CHECK(gpu.ring->dropped() == 0);
 }
 
 }  // namespace
-}  // namespace devprint::cuda
+}  // namespace devprint

@@ -9,7 +9,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace devprint;
   const std::string_view input = test::as_text(data, size);
   if (size > 4096 || test::may_print_much(input)) return -1;
-  cuda::ring_reader ring(1);
+  const auto launches = std::make_unique<launch_table>();
+  ring_reader ring({.source = 1}, *launches, nullptr);
   const auto place = [&](std::string_view bytes, wire::u64 begin) {
     bytes.copy(reinterpret_cast<char*>(ring.memory().words) + begin, bytes.size());
     for (wire::u64 at = begin; at < begin + bytes.size(); at += wire::packet_alignment) {
@@ -22,7 +23,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   place(input.substr(std::min<size_t>(size, wire::packet_alignment)), wire::max_packet_bytes);
 
   size_t unwritten = 0;
-  assembler lines([&](stream, std::string_view text) { unwritten -= text.size(); });
+  const auto count = [&](record_list& written) {
+    unwritten -= written.all_text().size();
+    written.clear();
+  };
+  assembler lines(count, {});
   decoded result;
   record_list& records = result.records;
   const auto pass_on = [&] {
@@ -30,12 +35,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     lines.add(records);
     result.clear();
   };
-  cuda::batch_renderer renderer;
-  for (cuda::claim taken; ring.skip_to_next_packet() && ring.take(taken); ring.release(taken)) {
+  batch_renderer renderer;
+  for (claim taken; ring.skip_to_next_packet() && ring.take(taken); ring.release(taken)) {
     renderer.render(ring, taken, result, pass_on);
     pass_on();
   }
-  lines.settle([](const block_id&) { return launch_state::finished; });
+  lines.settle([](uint16_t, uint64_t) { return launch_state::finished; });
   if (unwritten != 0) __builtin_trap();
   return 0;
 }

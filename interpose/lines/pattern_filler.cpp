@@ -1,4 +1,4 @@
-#include "lines/stamp.hpp"
+#include "lines/pattern_filler.hpp"
 
 #include <fmt/chrono.h>
 
@@ -12,10 +12,10 @@ namespace {
 
 using field = pattern::field;
 
-using style = stamp::style;
+using style = pattern_filler::style;
 
 constexpr size_t most_digits = 10;
-constexpr size_t longest_coordinates = 3 * most_digits + 4;
+constexpr size_t longest_field = 3 * most_digits + 4;
 
 std::string_view unknown(style spelling) {
   constexpr std::array<std::string_view, 3> by_style = {"?", "unknown", "null"};
@@ -28,7 +28,12 @@ char* put_number(char* to, uint32_t number) {
   return to + 1;
 }
 
-char* put_coordinates(char* to, const origin::coordinates& place, size_t axis, style spelling) {
+char* put_field(char* to, const origin_field& what, size_t axis, const origin& from,
+                style spelling) {
+  const origin_field::value value = what.read(from);
+  if (!value) return put(to, unknown(spelling));
+  const origin::coordinates& place = *value;
+  if (!what.has_axes) return put_number(to, place[0]);
   if (axis != pattern::all_axes) return put_number(to, place[axis]);
   if (spelling == style::json) *to++ = '[';
   to = put_number(to, place[0]);
@@ -40,18 +45,19 @@ char* put_coordinates(char* to, const origin::coordinates& place, size_t axis, s
 
 }  // namespace
 
-stamp::stamp(pattern form, style spelling) : form_(std::move(form)), style_(spelling) {
+pattern_filler::pattern_filler(pattern form, style spelling)
+    : form_(std::move(form)), style_(spelling) {
   if (style_ == style::json) {
     text_buffer quoted;
     append_json_string(quoted, process_.host);
     process_.host = view(quoted);
   }
-  read_clock();
+  set_time(std::chrono::system_clock::now());
 }
 
-void stamp::read_clock() {
+void pattern_filler::set_time(time_point time) {
   if (!form_.has(field::time)) return;
-  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(time);
   if (std::exchange(now_, now) == now) return;
   const std::time_t seconds = std::chrono::system_clock::to_time_t(now);
   const auto milliseconds = now.time_since_epoch().count() % 1000;
@@ -66,49 +72,49 @@ void stamp::read_clock() {
   is_stale_ = true;
 }
 
-void stamp::append_to(text_buffer& to, const origin& from) {
-  if (is_stale_ || from.block != rendered_for_.block || from.device != rendered_for_.device)
-    render_all_but_thread(from);
-  char* end = extend(to, rendered_.size() + holes_.size() * longest_coordinates);
+void pattern_filler::append_to(text_buffer& to, const origin& from) {
+  rendered_for_.thread = from.thread;
+  if (is_stale_ || from != rendered_for_) render_all_but_thread(from);
+  char* end = extend(to, rendered_.size() + holes_.size() * longest_field);
   size_t done = 0;
   for (const hole& each : holes_) {
     end = put(end, {rendered_.data() + done, each.offset - done});
     done = each.offset;
-    end = from.has_thread() ? put_coordinates(end, from.thread_coordinates(), each.axis, style_)
-                            : put(end, unknown(style_));
+    end = put_field(end, *each.field, each.axis, from, style_);
   }
   end = put(end, {rendered_.data() + done, rendered_.size() - done});
   to.resize(static_cast<size_t>(end - to.data()));
 }
 
-std::string_view stamp::spell(const pattern::part& part, const origin& from,
-                              std::span<char> scratch) const {
+void pattern_filler::append_field(const pattern::part& part, const origin& from) {
+  std::array<char, longest_field> scratch{};
   char* const start = scratch.data();
+  std::string_view text;
   switch (part.what) {
-    case field::rank: return {start, put_number(start, process_.rank)};
-    case field::host: return process_.host;
-    case field::pid: return {start, put_number(start, static_cast<uint32_t>(process_.pid))};
-    case field::time: return time_;
-    case field::device:
-      if (from.device == origin::unknown) return unknown(style_);
-      return {start, put_number(start, static_cast<uint32_t>(from.device))};
-    case field::block:
-      if (!from.has_block()) return unknown(style_);
-      return {start, put_coordinates(start, from.block_coordinates(), part.axis, style_)};
-    default: return {};
+    case field::rank: text = {start, put_number(start, process_.rank)}; break;
+    case field::host: text = process_.host; break;
+    case field::pid: text = {start, put_number(start, static_cast<uint32_t>(process_.pid))}; break;
+    case field::time: text = time_; break;
+    case field::of_origin:
+      text = {start, put_field(start, *part.of_origin, part.axis, from, style_)};
+      break;
+    case field::none: break;
   }
+  append(rendered_, text);
 }
 
-void stamp::render_all_but_thread(const origin& from) {
+void pattern_filler::render_all_but_thread(const origin& from) {
   is_stale_ = false;
   rendered_for_ = from;
   rendered_.clear();
   holes_.clear();
-  std::array<char, longest_coordinates> scratch{};
   for (const pattern::part& part : form_.parts()) {
     append(rendered_, part.before);
-    append(rendered_, spell(part, from, scratch));
-    if (part.what == field::thread) holes_.push_back({rendered_.size(), part.axis});
+    if (part.of_origin != nullptr && part.of_origin->varies_by == origin_field::scope::thread) {
+      holes_.push_back({rendered_.size(), part.of_origin, part.axis});
+    } else {
+      append_field(part, from);
+    }
   }
 }
 

@@ -39,6 +39,27 @@ TEST_CASE("device text follows what the host has buffered") {
         }) == "host\ndevice\nraw\n");
 }
 
+TEST_CASE("device text stays out of a line that the host is building") {
+  CHECK(through_pipe(0, [] {
+          fputs("whole\nhalf", stdout);
+          write_to_stdio(stream::out, "device\n");
+          write_to_stdio(stream::out, "again\n");
+          fputs(" and half\n", stdout);
+        }) == "whole\ndevice\nagain\nhalf and half\n");
+}
+
+TEST_CASE("half a line that the host prints before a wait comes before that wait's text") {
+  CHECK(through_pipe(0, [] {
+          fputs("result: ", stdout);
+          {
+            const host_wait waiting;
+            write_to_stdio(stream::out, "42\n");
+          }
+          fputs("8 bytes ", stdout);
+          write_to_stdio(stream::out, "device\n");
+        }) == "result: 42\ndevice\n8 bytes ");
+}
+
 TEST_CASE("a non-blocking stdout loses nothing") {
   const std::string text(1 << 20, 'x');
   CHECK((through_pipe(O_NONBLOCK, [&] { write_to_stdio(stream::out, text); }) == text));

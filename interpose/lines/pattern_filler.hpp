@@ -5,34 +5,36 @@
 #include <string>
 #include <vector>
 
-#include "core/record.hpp"
+#include "host/text_buffer.hpp"
 #include "options/identity.hpp"
 #include "options/pattern.hpp"
 
 namespace devprint {
 
 // A warp's lines differ only in their thread, so the rest is rendered once for all of them.
-class stamp {
+class pattern_filler {
  public:
+  using time_point = std::chrono::system_clock::time_point;
+
   // How fields are spelled. In JSON, each is a value.
   enum class style : uint8_t { prefix, path, json };
 
-  stamp(pattern form, style spelling);
+  pattern_filler(pattern form, style spelling);
 
-  // {time} is the time of the last call, or of construction.
-  void read_clock();
+  // For {time}, which at first is the time of construction.
+  void set_time(time_point time);
 
   void append_to(text_buffer& to, const origin& from);
 
  private:
   struct hole {
     size_t offset;
+    const origin_field* field;
     size_t axis;
   };
 
   void render_all_but_thread(const origin& from);
-  [[nodiscard]] std::string_view spell(const pattern::part& part, const origin& from,
-                                       std::span<char> scratch) const;
+  void append_field(const pattern::part& part, const origin& from);
 
   pattern form_;
   style style_;
