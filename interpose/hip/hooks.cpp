@@ -43,7 +43,8 @@ hipError_t follow_launch(Real real, Args... args) {
     own = launches().begin_launch(stream, {.shape = {}, .is_serial = IsSerial});
   });
   const hipError_t result = real(args...);
-  guarded([&] { launches().end_launch(own, stream, result == hipSuccess); });
+  // A call that fails may have launched some of its kernels.
+  guarded([&] { launches().end_launch(own, stream, true); });
   return result;
 }
 

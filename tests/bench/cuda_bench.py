@@ -16,7 +16,15 @@ from harness import GPU, RUN, has_nvidia_gpu, output, run
 
 FLOOD = 4_000_000
 # Each with its target.
-STYLES = {"string": 50, "exponent": 50, "hex": 50, "padded": 50, "mixed": 50, "calls": 50, "row": 25}
+STYLES = {
+    "string": 50,
+    "exponent": 50,
+    "hex": 50,
+    "padded": 50,
+    "mixed": 50,
+    "calls": 50,
+    "row": 25,
+}
 
 
 def print_heading() -> None:
@@ -41,7 +49,14 @@ def speedup(name: str, stock: float, ours: float, target: float) -> None:
 
 def overhead(name: str, stock: float, ours: float, target: float = 0.03) -> None:
     added = ours / stock - 1
-    row(name, duration(stock), duration(ours), f"{added:+.1%}", f"within {target:.0%}", added <= target)
+    row(
+        name,
+        duration(stock),
+        duration(ours),
+        f"{added:+.1%}",
+        f"within {target:.0%}",
+        added <= target,
+    )
 
 
 def figures(*command: object, sink: str = "null", lines: int | None = None) -> dict[str, float]:

@@ -23,9 +23,7 @@ EXCUSES = {
     "the node neither runs a kernel nor calls the host": (
         r"cuGraph(Add|Exec)?(BatchMemOp|Empty|Event\w+|ExternalSemaphores\w+|Mem\w+)Node\w*"
     ),
-    "the graph's nodes were seen when they were added": (
-        r"cuGraph(Add|Exec)ChildGraphNode\w*|cuGraphInstantiateWithParams"
-    ),
+    "the graph's nodes were seen when they were added": (r"cuGraph(Add|Exec)ChildGraphNode\w*"),
     "it orders work on the device, and the host goes on": (
         r"cu(Ctx|GreenCtx)WaitEvent|cuStreamWaitValue\d+_v2|cuWaitExternalSemaphoresAsync"
         r"|cuMemFreeAsync|cuMemset\w+Async"

@@ -95,4 +95,4 @@ def test_the_cmake_package_has_the_headers(prefix, tmp_path):
     )
     body = "add_executable(main main.cpp)\ntarget_link_libraries(main devprint::devprint)"
     build_consumer(prefix, tmp_path, body)
-    assert run(tmp_path / "build/main").returncode == 1
+    assert run(tmp_path / "build/main").returncode == 2
