@@ -6,6 +6,8 @@ add_library(devprint_output STATIC
   assemble/group_writer.cpp
   assemble/held_launch.cpp
   assemble/held_text.cpp
+  assemble/line_joiner.cpp
+  assemble/text_store.cpp
   core/context_launches.cpp
   core/launch_table.cpp
   core/pipeline.cpp

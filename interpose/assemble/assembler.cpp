@@ -3,6 +3,9 @@
 #include <tsl/robin_set.h>
 
 #include <algorithm>
+#include <system_error>
+
+#include "support/notice.hpp"
 
 namespace devprint {
 namespace {
@@ -27,18 +30,26 @@ assembler::launch_entry& assembler::find_launch(const origin& from) {
 void assembler::add(record_list& records) {
   if (records.empty()) return;
   if (!holds_lines() && std::ranges::all_of(records.batches(), ends_all_lines))
-    return receive_(records);
-  for (const record_batch& batch : records.batches()) add_batch(records, batch);
-  records.clear();
+    return receive_(records, {});
+  {
+    constexpr size_t batches_ahead = 8;
+    const text_store::page_pointer page = store_.keep(records, position_ + 1);
+    const std::span<const record_batch> batches = page->records.batches();
+    for (size_t at = 0; at < batches.size(); ++at) {
+      if (latest_launch_ != nullptr && at + batches_ahead < batches.size())
+        latest_launch_->prefetch(batches[at + batches_ahead]);
+      add_batch(page, batches[at]);
+    }
+  }
   write_front();
-  if (store_.is_overfull() || groups_.size() > group_limit_) relieve_memory();
+  if (needs_relief()) relieve_memory();
   writer_.flush();
 }
 
-void assembler::add_batch(const record_list& records, const record_batch& batch) {
+void assembler::add_batch(const text_store::page_pointer& page, const record_batch& batch) {
   if (batch.follows_launch) end_launch(batch.from.source, *batch.follows_launch);
   launch_entry& launch = find_launch(batch.from);
-  const held_launch::arrival next{records, batch, ++position_, now_};
+  const held_launch::arrival next{page, batch, ++position_, now_};
   const lane_mask beginning = launch.continue_lines(next);
   if (beginning == 0) return;
   line_group& group =
@@ -180,7 +191,8 @@ bool assembler::show_lone_line() {
   only.cut = 0;
   writer_.add(groups_.front(), only.lines);
   writer_.write_until(UINT64_MAX);
-  only.text.reset(only.first, only.lines);
+  only.text.clear();
+  only.is_shown = true;
   shown_ = &only;
   return true;
 }
@@ -218,6 +230,13 @@ void assembler::settle(const judge& state_of) {
   writer_.flush();
 }
 
+// Lines that are on their way to a sink still take memory, which another relief would not free.
+bool assembler::needs_relief() const {
+  return groups_.size() > group_limit_ ||
+         (store_.memory() > most_.text_memory &&
+          store_.memory_taken() - taken_at_relief_ > most_.text_memory / 4);
+}
+
 // Whole lines overtake open ones first. If that frees too little, text goes to the file, and lines
 // that are in doubt are decided.
 void assembler::relieve_memory() {
@@ -232,11 +251,23 @@ void assembler::relieve_memory() {
   if (has_too_many && groups_.size() > most_.groups / 2)
     sweep(reason::memory, [](launch_entry& each) { each.force_decision(each.groups); });
   // What is left is open, which the size of the GPU limits.
-  group_limit_ = std::max(most_.groups, groups_.size() + groups_.size() / 4);
+  if (has_too_many) group_limit_ = std::max(most_.groups, groups_.size() + groups_.size() / 4);
 
-  if (!store_.is_half_full()) return;
-  if (!std::ranges::all_of(groups_, [](const auto& group) { return group->text.spill(); }))
+  writer_.flush();
+  taken_at_relief_ = store_.memory_taken();
+  if (store_.memory() > most_.text_memory / 2) spill();
+}
+
+void assembler::spill() {
+  std::vector<held_text*> texts;
+  texts.reserve(groups_.size());
+  for (const auto& group : groups_) texts.push_back(&group->text);
+  try {
+    held_text::spill(texts);
+  } catch (const std::system_error& error) {
+    notice("{}; long lines may be split", error.what());
     settle([](uint16_t, uint64_t) { return launch_state::faulted; });
+  }
 }
 
 }  // namespace devprint

@@ -25,11 +25,11 @@ class assembler {
   using judge = std::function<launch_state(uint16_t source, uint64_t launch)>;
 
   struct limits {
-    size_t text_memory = 64 << 20;
+    size_t text_memory = 48 << 20;
     // More than the threads of any GPU, each of which can have a group of its own.
-    size_t groups = 320'000;
-    // No GPU runs a third as many at once, so most of a launch's that have a line open have ended.
-    size_t open_warps = 32'768;
+    size_t groups = 300'000;
+    // No GPU runs half as many at once, so most of a launch's that have a line open have ended.
+    size_t open_warps = 20'000;
   };
 
   static constexpr duration show_lone_line_after = std::chrono::milliseconds(10);
@@ -38,7 +38,7 @@ class assembler {
   static constexpr duration longest_wait_for_shown_line = std::chrono::seconds(10);
 
   assembler(const group_writer::receiver& receive, const limits& most)
-      : receive_(receive), most_(most), store_(most.text_memory), writer_(receive) {}
+      : receive_(receive), most_(most), writer_(receive) {}
 
   void show_lone_lines_after(duration delay) { lone_line_delay_ = delay; }
 
@@ -67,13 +67,15 @@ class assembler {
 
   static launch_entry& launch_of(const line_group& group);
   launch_entry& find_launch(const origin& from);
-  void add_batch(const record_list& records, const record_batch& batch);
+  void add_batch(const text_store::page_pointer& page, const record_batch& batch);
   void end_launch(uint16_t source, uint64_t launch);
   void write(const std::shared_ptr<line_group>& group, lane_mask lanes);
   void write_front();
   bool show_lone_line();
   void end_silent_warps(launch_entry& crowded);
+  [[nodiscard]] bool needs_relief() const;
   void relieve_memory();
+  void spill();
 
   template <class Prepare>
   void sweep(reason why, Prepare prepare);
@@ -90,6 +92,7 @@ class assembler {
   line_group* shown_ = nullptr;  // an open line whose beginning is the last text that was written
   uint64_t open_lines_passed_ = 0;  // so far in a sweep
   size_t group_limit_ = most_.groups;
+  size_t taken_at_relief_ = 0;
   uint64_t position_ = 0;
   duration now_{};
   duration next_sweep_{};

@@ -1,20 +1,20 @@
-// Turns line groups that have been judged back into records. A whole line becomes one record, in
-// the place of its first call, and the calls of a shared line keep their own places.
+// Puts the text of line groups that have been judged in its order. A whole line takes the place of
+// its first call, and the calls of a shared line keep their own places.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <vector>
 
-#include "assemble/line_group.hpp"
+#include "assemble/line_joiner.hpp"
 
 namespace devprint {
 
 // Not thread-safe.
 class group_writer {
  public:
-  // It takes the records, and leaves the list empty.
-  using receiver = std::function<void(record_list&)>;
+  // It takes the records, and leaves the list empty. Any late ones follow them.
+  using receiver = std::function<void(record_list&, late_records)>;
 
   explicit group_writer(receiver receive) : receive_(std::move(receive)) {}
 
@@ -29,9 +29,11 @@ class group_writer {
   void flush();
 
  private:
-  struct cursor {
+  struct chosen_lines {
     std::shared_ptr<const line_group> group;
-    lane_mask lanes;  // that have text left
+    lane_mask lanes;
+  };
+  struct cursor : chosen_lines {
     held_text::reader pieces;
     piece current;
     lane_mask pending = 0;  // in the current piece
@@ -40,14 +42,18 @@ class group_writer {
   };
 
   static bool comes_later(const cursor& one, const cursor& other);
-  void write_pending(cursor& from, lane_mask lanes);
-  void write_calls(const line_group& group, const piece& calls, lane_mask lanes);
-  void write_lines(const line_group& group, const piece& first, lane_mask lanes);
+  static void join(std::span<const chosen_lines> all, record_list& output);
+  void join_now();
+  void write(cursor& from, lane_mask lanes);
   void flush_if_full();
 
   receiver receive_;
   std::vector<cursor> cursors_;  // a heap, by their next call
   record_list output_;
+  line_joiner joiner_{output_, [this] { flush_if_full(); }};
+  // These follow `output_`. Joining is most of the work, so other threads are left to do it.
+  std::vector<chosen_lines> unjoined_;
+  size_t unjoined_size_ = 0;
 };
 
 }  // namespace devprint

@@ -53,6 +53,14 @@ uint64_t spread_sharing(std::span<line_group* const> groups, uint64_t shared_fro
 
 }  // namespace
 
+void held_launch::prefetch(const record_batch& batch) const {
+  constexpr size_t cache_line = 64;
+  const auto warp = warps_.find({batch.from.block, batch.first_thread});
+  if (warp == warps_.end()) return;
+  for (size_t offset = 0; offset < sizeof(line_group); offset += cache_line)
+    __builtin_prefetch(reinterpret_cast<const char*>(warp->second.groups) + offset, 1);
+}
+
 lane_mask held_launch::continue_lines(const arrival& next) {
   const record_batch& batch = next.batch;
   last_heard_ = next.now;
@@ -63,10 +71,9 @@ lane_mask held_launch::continue_lines(const arrival& next) {
   lane_mask unplaced = batch.lanes;
   if (warp == warps_.end()) return unplaced;
 
-  const std::span<const size_t> offsets = next.records.offsets_of(batch);
-  const bool is_bare_newline =
-      next.records.text_between(offsets.front(), offsets.back()).size() == offsets.size() - 1 &&
-      batch.ends_line == batch.lanes;
+  const bool is_bare_newline = batch.ends_line == batch.lanes &&
+                               batch.leads_with_newline == batch.lanes &&
+                               batch.text_size == count_lanes(batch.lanes);
   bool has_closed_group = false;
   for (line_group* group = warp->second.groups; group != nullptr && unplaced != 0;
        group = group->next_in_warp) {
@@ -112,7 +119,8 @@ void held_launch::begin_lines(line_group& group, const arrival& next, lane_mask 
 
 void held_launch::add_piece(line_group& group, const arrival& next, lane_mask lanes) {
   const record_batch& batch = next.batch;
-  group.text.append(next.position, next.records, batch, lanes);
+  group.text.append(next.page, batch, lanes);
+  group.most_text += batch.text_size;
   group.last = next.position;
   if ((lanes & ~batch.ends_line) != 0) group.last_open_call = {next.position, batch.from.site};
   group.last_heard = next.now;

@@ -17,7 +17,7 @@ class held_launch {
 
   // A batch, as it arrives.
   struct arrival {
-    const record_list& records;
+    const text_store::page_pointer& page;
     const record_batch& batch;
     uint64_t position;
     duration now;
@@ -27,6 +27,9 @@ class held_launch {
   // which must be given to begin_lines().
   lane_mask continue_lines(const arrival& next);
   void begin_lines(line_group& group, const arrival& next, lane_mask lanes);
+
+  // Brings what a batch will need into the cache. With a whole GPU printing, it has long been out.
+  void prefetch(const record_batch& batch) const;
 
   // Whether it is known which of a group's closed lines were shared.
   bool is_decided(line_group& group) const;

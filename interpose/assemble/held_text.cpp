@@ -1,35 +1,62 @@
 #include "assemble/held_text.hpp"
 
-#include <array>
-#include <system_error>
+#include <cstring>
 #include <utility>
-
-#include "support/notice.hpp"
-#include "support/put.hpp"
 
 namespace devprint {
 namespace {
 
-// The sizes and the text follow it.
+// In the file. The size of each lane's text follows, and then the texts.
 struct piece_header {
   uint64_t position;
   uint64_t site;
   lane_mask lanes;
-  uint64_t text_size : 56;
-  uint64_t lane_count : 7;
-  uint64_t has_long_records : 1;
-
-  [[nodiscard]] size_t sizes_size() const {
-    return lane_count * (has_long_records != 0 ? sizeof(size_t) : 1);
-  }
 };
+
+// Stands for a size that follows in a word. Any other takes a byte.
+constexpr unsigned char long_size = UINT8_MAX;
+
+template <class T>
+void append_bytes(text_buffer& to, const T& value) {
+  std::memcpy(extend(to, sizeof value), &value, sizeof value);
+}
+
+template <class T>
+T take_bytes(std::string_view& from) {
+  T value{};
+  from.remove_prefix(from.copy(reinterpret_cast<char*>(&value), sizeof value));
+  return value;
+}
 
 }  // namespace
 
-held_text::~held_text() {
-  store_.memory_ -= capacity_;
-  --store_.texts_;
-  forget_file();
+void held_text::append(const text_store::page_pointer& page, const record_batch& batch,
+                       lane_mask lanes) {
+  if (count_ < first_parts_.size()) {
+    first_parts_[count_] = {page, &batch, lanes};
+  } else {
+    later_parts_.push_back({page, &batch, lanes});
+    store_.charge(*page, 2 * sizeof(part));
+  }
+  ++count_;
+}
+
+piece held_text::piece_at(size_t index) const {
+  const auto& [page, batch, lanes] =
+      index < first_parts_.size() ? first_parts_[index] : later_parts_[index - first_parts_.size()];
+  const record_list& records = page->records;
+  return {page->first_position + static_cast<uint64_t>(batch - records.batches().data()),
+          batch->from.site,
+          lanes,
+          batch->lanes,
+          records.offsets_of(*batch).data(),
+          records.all_text().data()};
+}
+
+void held_text::drop_parts() {
+  first_parts_ = {};
+  later_parts_ = std::vector<part>();
+  count_ = 0;
 }
 
 void held_text::forget_file() {
@@ -37,91 +64,50 @@ void held_text::forget_file() {
     store_.file_.clear();
 }
 
-void held_text::set_capacity(size_t capacity) {
-  auto larger = capacity != 0 ? std::make_unique_for_overwrite<char[]>(capacity) : nullptr;
-  if (larger != nullptr && size_ > sizeof(extent)) std::memcpy(larger.get(), bytes_.get(), size_);
-  bytes_ = std::move(larger);
-  store_.memory_ += capacity - std::exchange(capacity_, capacity);
-}
-
-bool held_text::write_to_file() {
-  if (size_ == sizeof(extent)) return true;
-  std::memcpy(bytes_.get(), &last_extent_, sizeof last_extent_);
-  try {
-    const extent written{store_.file_.append({bytes_.get(), size_}), size_};
-    if (std::exchange(last_extent_, written).size == 0) ++store_.spilled_texts_;
-  } catch (const std::system_error& error) {
-    notice("{}; long lines may be split", error.what());
-    return false;
-  }
-  size_ = sizeof(extent);
-  return true;
-}
-
-bool held_text::spill() {
-  if (!write_to_file()) return false;
-  set_capacity(0);
-  return true;
-}
-
-// Returns where its sizes go.
-char* held_text::add_piece(const piece& shape, size_t text_size) {
-  piece_header header{shape.position, shape.site, shape.lanes, 0, 0, 0};
-  header.text_size = text_size & ((uint64_t{1} << 56) - 1);
-  header.lane_count = count_lanes(shape.lanes) & 127;
-  header.has_long_records = shape.has_long_records ? 1 : 0;
-  const size_t needed = sizeof header + header.sizes_size() + text_size;
-  if (size_ + needed > capacity_) {
-    // Past the cap, a text that has its share empties its buffer into the file and fills it again.
-    if (store_.memory_ > store_.memory_cap_ && size_ > store_.memory_cap_ / store_.texts_ / 2)
-      write_to_file();
-    // Most lines that have a second piece have a third.
-    if (size_ + needed > capacity_) set_capacity((size_ + needed) * (capacity_ != 0 ? 3 : 2) / 2);
-  }
-  char* const start = &bytes_[std::exchange(size_, size_ + needed)];
-  std::memcpy(start, &header, sizeof header);
-  return start + sizeof header;
-}
-
-void held_text::append(uint64_t position, const record_list& records, const record_batch& batch,
-                       lane_mask lanes) {
-  const std::span<const size_t> offsets = records.offsets_of(batch);
-  std::array<size_t, most_lanes> sizes;   // NOLINT(cppcoreguidelines-pro-type-member-init)
-  std::array<size_t, most_lanes> starts;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  size_t count = 0;
-  size_t total = 0;
-  size_t size_bits = 0;
-  const size_t* offset = offsets.data();
-  for_each_lane(batch.lanes, [&](uint32_t lane) {
-    if ((lanes & only_lane(lane)) != 0) {
-      starts[count] = offset[0];
-      sizes[count++] = offset[1] - offset[0];
-      total += offset[1] - offset[0];
-      size_bits |= offset[1] - offset[0];
-    }
-    ++offset;
-  });
-
-  const bool is_long = size_bits > UINT8_MAX;
-  char* to = add_piece({position, batch.from.site, lanes, is_long, nullptr, {}}, total);
-  if (is_long) {
-    to = put(to, {reinterpret_cast<const char*>(sizes.data()), count * sizeof(size_t)});
-  } else {
-    for (size_t at = 0; at < count; ++at) *to++ = static_cast<char>(sizes[at]);
-  }
-  if (lanes == batch.lanes) {
-    records.text_between(offsets.front(), offsets.back()).copy(to, total);
-    return;
-  }
-  for (size_t at = 0; at < count; ++at)
-    to = put(to, records.text_between(starts[at], starts[at] + sizes[at]));
-}
-
-void held_text::reset(uint64_t position, lane_mask lanes) {
-  size_ = sizeof(extent);
+void held_text::clear() {
+  drop_parts();
   forget_file();
-  set_capacity(0);
-  std::fill_n(add_piece({position, 0, lanes, false, nullptr, {}}, 0), count_lanes(lanes), 0);
+}
+
+void held_text::encode(text_buffer& to) const {
+  append_bytes(to, last_extent_);
+  for (size_t index = 0; index < count_; ++index) {
+    const piece each = piece_at(index);
+    append_bytes(to, piece_header{each.position, each.site, each.lanes});
+    each.for_each(all_lanes, [&](uint32_t /*lane*/, std::string_view call) {
+      to.push_back(static_cast<char>(std::min<size_t>(call.size(), long_size)));
+      if (call.size() >= long_size) append_bytes(to, call.size());
+    });
+    if (each.lanes == each.recorded) {
+      to.append(each.text + each.offsets[0], each.text + each.offsets[count_lanes(each.lanes)]);
+    } else {
+      each.for_each(all_lanes,
+                    [&](uint32_t /*lane*/, std::string_view call) { devprint::append(to, call); });
+    }
+  }
+}
+
+void held_text::spill(std::span<held_text* const> texts) {
+  constexpr size_t write_size = 1 << 20;
+  text_buffer bytes;
+  std::vector<std::pair<held_text*, size_t>> sizes;  // of those in `bytes`
+  for (size_t index = 0; index < texts.size(); ++index) {
+    held_text& next = *texts[index];
+    if (next.count_ != 0) {
+      const size_t start = bytes.size();
+      next.encode(bytes);
+      sizes.emplace_back(&next, bytes.size() - start);
+    }
+    if (sizes.empty() || (bytes.size() < write_size && index + 1 < texts.size())) continue;
+    off_t offset = next.store_.file_.append(view(bytes));
+    for (const auto& [text, size] : sizes) {
+      if (!text->has_spilled()) ++text->store_.spilled_texts_;
+      text->last_extent_ = {std::exchange(offset, offset + static_cast<off_t>(size)), size};
+      text->drop_parts();
+    }
+    bytes.clear();
+    sizes.clear();
+  }
 }
 
 held_text::reader::reader(const held_text& text) : text_(&text) {
@@ -131,24 +117,33 @@ held_text::reader::reader(const held_text& text) : text_(&text) {
   }
 }
 
+void held_text::reader::decode(piece& found) {
+  const auto header = take_bytes<piece_header>(undecoded_);
+  offsets_.resize(count_lanes(header.lanes) + 1);
+  for (size_t at = 1; at < offsets_.size(); ++at) {
+    const auto size = static_cast<unsigned char>(undecoded_.front());
+    undecoded_.remove_prefix(1);
+    offsets_[at] = offsets_[at - 1] + (size != long_size ? size : take_bytes<size_t>(undecoded_));
+  }
+  found = {header.position, header.site,     header.lanes,
+           header.lanes,    offsets_.data(), undecoded_.data()};
+  undecoded_.remove_prefix(offsets_.back());
+}
+
 bool held_text::reader::next(piece& found) {
-  if (rest_.empty() && !extents_.empty()) {
+  if (undecoded_.empty() && !extents_.empty()) {
     loaded_.resize(extents_.back().size);
     text_->store_.file_.read(extents_.back().offset, loaded_);
     extents_.pop_back();
-    rest_ = std::string_view(loaded_.data(), loaded_.size()).substr(sizeof(extent));
+    undecoded_ = std::string_view(loaded_.data(), loaded_.size()).substr(sizeof(extent));
   }
-  if (rest_.empty()) {
-    if (std::exchange(has_reached_memory_, true) || text_->size_ == sizeof(extent)) return false;
-    rest_ = std::string_view(text_->bytes_.get(), text_->size_).substr(sizeof(extent));
+  if (!undecoded_.empty()) {
+    decode(found);
+  } else if (next_part_ < text_->count_) {
+    found = text_->piece_at(next_part_++);
+  } else {
+    return false;
   }
-  piece_header header{};
-  std::memcpy(&header, rest_.data(), sizeof header);
-  const size_t text_start = sizeof header + header.sizes_size();
-  found = {header.position,       header.site,
-           header.lanes,          header.has_long_records != 0,
-           &rest_[sizeof header], {rest_.data() + text_start, header.text_size}};
-  rest_.remove_prefix(text_start + header.text_size);
   return true;
 }
 

@@ -1,59 +1,39 @@
-// The text of lines that are not yet written: in memory up to a cap, and in a private file beyond.
+// The text of some lines that are not yet written: first what has spilled to a private file, and
+// then what is in memory.
 #pragma once
 
-#include <cstring>
-#include <memory>
-#include <vector>
+#include <array>
+#include <span>
 
-#include "core/record.hpp"
-#include "support/private_file.hpp"
+#include "assemble/text_store.hpp"
 
 namespace devprint {
 
 // What some lanes printed in one batch.
 struct piece {
-  uint64_t position = 0;  // counts the batches that have arrived
+  uint64_t position = 0;
   uint64_t site = 0;
   lane_mask lanes = 0;
-  bool has_long_records = false;  // their sizes then take a word each, and otherwise a byte
-  const char* sizes = nullptr;
-  std::string_view text;
+  lane_mask recorded = 0;  // the lanes that have an offset, which may be more
+  const size_t* offsets = nullptr;
+  const char* text = nullptr;
 
-  // Calls use(lane, text) for each lane.
+  // Calls use(lane, text) for each lane that is among `wanted`.
   template <class Use>
-  [[gnu::always_inline]] void for_each(Use use) const {
-    const char* next_size = sizes;
-    const char* next_text = text.data();
-    for_each_lane(lanes, [&](uint32_t lane) {
-      size_t size = static_cast<unsigned char>(*next_size);
-      if (has_long_records) std::memcpy(&size, next_size, sizeof size);
-      next_size += has_long_records ? sizeof size : 1;
-      use(lane, std::string_view(next_text, size));
-      next_text += size;
-    });
+  [[gnu::always_inline]] void for_each(lane_mask wanted, Use use) const {
+    wanted &= lanes;
+    if (wanted == 0) return;
+    const lane_mask skipped = recorded & lanes_below(wanted);
+    const size_t* offset = offsets + (skipped != 0 ? count_lanes(skipped) : 0);
+    for (lane_mask rest = recorded & ~skipped; (rest & wanted) != 0; rest &= rest - 1, ++offset) {
+      const uint32_t lane = lowest_lane(rest);
+      if ((wanted & only_lane(lane)) != 0)
+        use(lane, std::string_view(text + offset[0], offset[1] - offset[0]));
+    }
   }
 };
 
-// What all held_texts share. It must outlive them.
-class text_store {
- public:
-  explicit text_store(size_t memory_cap) : memory_cap_(memory_cap) {}
-
-  // Texts stop growing at the cap, but new ones can still take it this far.
-  [[nodiscard]] bool is_overfull() const { return memory_ > memory_cap_ + memory_cap_ / 2; }
-  [[nodiscard]] bool is_half_full() const { return memory_ > memory_cap_ / 2; }
-
- private:
-  friend class held_text;
-
-  size_t memory_cap_;
-  size_t memory_ = 0;
-  size_t texts_ = 0;
-  size_t spilled_texts_ = 0;
-  private_file file_;
-};
-
-// A run of pieces. Not thread-safe.
+// A run of pieces. One that has not spilled can be read and destroyed on any thread.
 class held_text {
   // A stretch of the file. It begins with the extent before it, so memory holds only the last.
   struct extent {
@@ -70,37 +50,46 @@ class held_text {
     bool next(piece& found);
 
    private:
+    void decode(piece& found);
+
     const held_text* text_;
+    size_t next_part_ = 0;
     std::vector<extent> extents_;  // that are still to be read, the latest first
     std::vector<char> loaded_;
-    std::string_view rest_;
-    bool has_reached_memory_ = false;
+    std::string_view undecoded_;
+    std::vector<size_t> offsets_;
   };
 
-  explicit held_text(text_store& store) : store_(store) { ++store_.texts_; }
+  explicit held_text(text_store& store) : store_(store) {}
   held_text(const held_text&) = delete;
   held_text& operator=(const held_text&) = delete;
-  ~held_text();
+  ~held_text() { forget_file(); }
 
   // Adds the records of some of a batch's lanes.
-  void append(uint64_t position, const record_list& records, const record_batch& batch,
-              lane_mask lanes);
-  // Leaves one piece, with no text.
-  void reset(uint64_t position, lane_mask lanes);
+  void append(const text_store::page_pointer& page, const record_batch& batch, lane_mask lanes);
+  void clear();
 
-  // Frees its memory. Returns false, after a notice, if the file cannot take the text.
-  bool spill();
+  [[nodiscard]] bool has_spilled() const { return last_extent_.size != 0; }
+
+  // Moves texts of one store to its file. Throws std::system_error, and then has lost nothing.
+  static void spill(std::span<held_text* const> texts);
 
  private:
-  char* add_piece(const piece& shape, size_t text_size);
-  bool write_to_file();
-  void set_capacity(size_t capacity);
+  struct part {
+    std::shared_ptr<const text_page> page;
+    const record_batch* batch = nullptr;
+    lane_mask lanes = 0;
+  };
+
+  [[nodiscard]] piece piece_at(size_t index) const;
+  void encode(text_buffer& to) const;
+  void drop_parts();
   void forget_file();
 
   text_store& store_;
-  std::unique_ptr<char[]> bytes_;  // room for an extent, and then the pieces
-  size_t size_ = sizeof(extent);
-  size_t capacity_ = 0;
+  size_t count_ = 0;
+  std::array<part, 3> first_parts_;  // enough for most lines
+  std::vector<part> later_parts_;
   extent last_extent_;
 };
 

@@ -47,6 +47,7 @@ struct line_group {
   bool has_company = false;   // other lanes have made one of its calls too
   bool ended_in_step = true;  // each closed line was a stream's, or ended with others in one call
   bool is_overtaken = false;  // nothing waits for its open lines any more
+  bool is_shown = false;      // its beginning has been written, and the rest must come first
   bool is_due = false;        // it is to be written now
 
   // Positions count the batches that have arrived.
@@ -79,6 +80,7 @@ struct line_group {
   uint32_t counted_lanes = 0;
   std::list<const line_group*>::iterator place;
 
+  size_t most_text = 0;  // the size of the batches that it has a part in
   held_text text;
 };
 

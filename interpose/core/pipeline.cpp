@@ -41,11 +41,7 @@ void pipeline::with_presenter(Work work) {
 pipeline::pipeline() : pipeline(process_local<router>()) { configure(current_options()); }
 
 pipeline::pipeline(sink& streams, const assembler::limits& most)
-    : assembler_(
-          [this](record_list& lines) {
-            queue_.push(lines, takes_encoded_lines_ ? options_ : nullptr);
-          },
-          most),
+    : assembler_(std::bind_front(&pipeline::enqueue, this), most),
       queue_([this](const record_list& lines, std::string_view encoded) {
         with_presenter([&] { presenter_.write(lines, encoded); });
       }),
@@ -98,12 +94,14 @@ void pipeline::remove_source(const source& gone) {
   sources_ = shorter;
 }
 
+void pipeline::enqueue(record_list& records, late_records rest) {
+  queue_.push(records, std::move(rest), takes_encoded_lines_ ? options_ : nullptr);
+}
+
 void pipeline::submit(record_list& records) {
   if (records.empty()) return;
   with_assembler([&] {
-    grouping_ == grouping_mode::arrival
-        ? queue_.push(records, takes_encoded_lines_ ? options_ : nullptr)
-        : assembler_.add(records);
+    grouping_ == grouping_mode::arrival ? enqueue(records, {}) : assembler_.add(records);
   });
   records.clear();
 }

@@ -80,6 +80,7 @@ class pipeline {
   void with_assembler(Work work);
   template <class Work>
   void with_presenter(Work work);
+  void enqueue(record_list& records, late_records rest);
   polling_clock::outcome keep_time(assembler::duration elapsed);
 
   std::mutex assembling_;  // taken before the queue's lock, and `presenting_`

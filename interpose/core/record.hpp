@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -31,6 +32,7 @@ struct record_batch {
   lane_mask has_inner_newline = 0;  // of those that do not end their line
   lane_mask is_stream = 0;
   size_t first_record = 0;
+  size_t text_size = 0;
   // A launch of the same source that had ended before this batch was printed.
   std::optional<uint64_t> follows_launch;
 };
@@ -86,6 +88,7 @@ class record_list {
     if (lane >= most_lanes || (free_lanes_ & only_lane(lane)) == 0) lane = begin_batch(thread);
     free_lanes_ = all_lanes << 1 << lane;
     batches_.back().lanes |= only_lane(lane);
+    batches_.back().text_size += end - offsets_.back();
     offsets_.push_back(end);
     return only_lane(lane);
   }
@@ -109,6 +112,13 @@ class record_list {
     free_lanes_ = 0;
   }
 
+  // Likewise, but leaves this list its buffers.
+  void copy_to(record_list& to) const {
+    append(to.text_, all_text());
+    to.batches_ = batches_;
+    to.offsets_ = offsets_;
+  }
+
   [[nodiscard]] bool empty() const { return batches_.empty(); }
   [[nodiscard]] std::span<const record_batch> batches() const { return batches_; }
   [[nodiscard]] std::string_view text_between(size_t start, size_t end) const {
@@ -116,7 +126,10 @@ class record_list {
   }
   [[nodiscard]] std::string_view all_text() const { return text_between(0, offsets_.back()); }
   [[nodiscard]] size_t memory() const {
-    return text_.size() + batches_.size() * sizeof(record_batch) + offsets_.size() * sizeof(size_t);
+    return memory_of(text_.size(), batches_.size(), offsets_.size());
+  }
+  [[nodiscard]] size_t reserved_memory() const {
+    return memory_of(text_.capacity(), batches_.capacity(), offsets_.capacity());
   }
 
   // Where each of a batch's records begins in the text, and then where its last one ends.
@@ -150,6 +163,10 @@ class record_list {
   }
 
  private:
+  static size_t memory_of(size_t text, size_t batches, size_t offsets) {
+    return text + batches * sizeof(record_batch) + offsets * sizeof(size_t);
+  }
+
   uint32_t begin_batch(uint32_t thread) {
     if (!next_.is_one_call) next_.first_thread = thread - thread % most_lanes;
     next_.first_record = offsets_.size() - 1;
@@ -164,5 +181,8 @@ class record_list {
   record_batch next_;
   lane_mask free_lanes_ = 0;  // that can still join the last batch
 };
+
+// Adds more records to a list. It is work that has been put off, and can run on any thread.
+using late_records = std::function<void(record_list&)>;
 
 }  // namespace devprint

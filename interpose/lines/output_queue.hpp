@@ -1,5 +1,5 @@
 // Takes assembled records to the presenter in order, so that assembling need not wait for a write.
-// On the way, any number of threads can encode them.
+// On the way, any number of threads can join and encode them.
 #pragma once
 
 #include <atomic>
@@ -24,7 +24,7 @@ class output_queue {
 
   // Leaves `records` empty. While the queue is full, it helps or waits. With `encoding`, the
   // records are encoded under those options before their turn.
-  void push(record_list& records, std::shared_ptr<const options> encoding);
+  void push(record_list& records, late_records rest, std::shared_ptr<const options> encoding);
 
   // Does one piece of work. Returns false if there is none to begin.
   bool help();
@@ -38,15 +38,19 @@ class output_queue {
   using lock_type = std::unique_lock<std::mutex>;
 
   struct entry {
-    enum class stage : uint8_t { to_encode, encoding, to_write, writing };
+    enum class stage : uint8_t { to_prepare, preparing, to_write, writing };
 
     record_list records;
+    late_records rest;
+    size_t memory = 0;
+    bool is_to_be_encoded = false;
     stage progress = stage::to_write;
     pattern_filler::time_point arrived;
     std::shared_ptr<const options> encoding;
     std::optional<line_encoder> encoder;  // for `encoding`; it stays when the entry is used again
     text_buffer encoded;
 
+    void prepare();
     void encode();
   };
 

@@ -23,7 +23,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   place(input.substr(std::min<size_t>(size, wire::packet_alignment)), wire::max_packet_bytes);
 
   size_t unwritten = 0;
-  const auto count = [&](record_list& written) {
+  const auto count = [&](record_list& written, const late_records& rest) {
+    if (rest) rest(written);
     unwritten -= written.all_text().size();
     written.clear();
   };

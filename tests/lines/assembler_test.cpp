@@ -18,7 +18,8 @@ using namespace std::chrono_literals;
 struct printer {
   explicit printer(const assembler::limits& most = {})
       : lines(
-            [this](record_list& written) {
+            [this](record_list& written, const late_records& rest) {
+              if (rest) rest(written);
               text += written.all_text();
               written.clear();
             },

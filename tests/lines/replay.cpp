@@ -84,7 +84,8 @@ class player {
   std::unique_ptr<launch_table> launches_ = std::make_unique<launch_table>();
   origin from_;
   std::vector<std::pair<uint32_t, std::string>> texts_;  // of the call so far
-  assembler lines_{[](record_list& written) {
+  assembler lines_{[](record_list& written, const late_records& rest) {
+                     if (rest) rest(written);
                      std::cout << written.all_text();
                      written.clear();
                    },

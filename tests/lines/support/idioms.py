@@ -139,7 +139,8 @@ TORN_UNDER_STOCK: dict[str, Wanted] = {
     "rows_many_blocks": by_warp((row(i, 4) for i in range(64)), 4),
     "bare_rows": "".join(shared(i, 5) + "\n" for i in range(4)),
     "ragged_rows": "".join(row(i, (i * 3 + 2) % 5) for i in range(12)),
-    "triangle": "".join("* " * i + "\n" for i in range(1, 7)),
+    # The compiler unrolls its loop, which parts the lanes before their first call.
+    "triangle": any_order(*("* " * i + "\n" for i in range(1, 7))),
     "grid_stride_rows": interleaved(
         in_order(rows(range(4)), rows(range(8, 12)), rows(range(16, 20))),
         in_order(rows(range(4, 8)), rows(range(12, 16)), rows(range(20, 22))),
