@@ -17,10 +17,9 @@ const char* describe(format_error error) {
   return messages[static_cast<size_t>(error)];
 }
 
-// The spec that gives what std::ostream would.
-format_spec spec_for(const stream_state& state, token_head head) {
+// Makes a default spec give what std::ostream would.
+void follow_stream(format_spec& spec, const stream_state& state, token_head head) {
   using enum wire::stream_setting;
-  format_spec spec;
   spec.fill[0] = static_cast<char>(state.get(fill));
   spec.align = state.has(left) ? '<' : '>';
   spec.width.value = static_cast<int>(state.get(width));
@@ -35,10 +34,9 @@ format_spec spec_for(const stream_state& state, token_head head) {
     if (state.has(showpos) && !state.has(base) && head.kind != token::unsigned_integer)
       spec.sign = '+';
   }
-  return spec;
 }
 
-bool write_stream_integer(format_spec spec, wide_integer value, size_t bytes, text_buffer& out) {
+bool write_stream_integer(format_spec& spec, wide_integer value, size_t bytes, text_buffer& out) {
   if (spec.type != 'd' && value.negative) {  // shown in two's complement
     const size_t unused_bits =
         8 * (sizeof value.magnitude - std::clamp<size_t>(bytes, 1, sizeof value.magnitude));
@@ -103,9 +101,9 @@ bool token_renderer::write(token_reader& tokens, const style& how) {
     return true;
   }
   const token_head head = tokens.head();
-  format_spec spec;
-  if (how.stream != nullptr) spec = spec_for(*how.stream, head);
-  if (!how.specs.empty()) spec = how.specs.front();
+  // Set in place: copying a spec just after its bytes were written would stall the processor.
+  format_spec spec = how.specs.empty() ? format_spec() : how.specs.front();
+  if (how.specs.empty() && how.stream != nullptr) follow_stream(spec, *how.stream, head);
   // As in std::format, elements are quoted unless they have a spec.
   const bool quotes = how.is_element && how.specs.empty() &&
                       (head.kind == token::text || head.kind == token::character);

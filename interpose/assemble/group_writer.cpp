@@ -30,16 +30,18 @@ bool group_writer::comes_later(const cursor& one, const cursor& other) {
          std::pair(other.current.position, lowest_lane(other.pending));
 }
 
-void group_writer::add(std::shared_ptr<const line_group> group, lane_mask lanes) {
+void group_writer::add(std::shared_ptr<line_group> group, lane_mask lanes) {
   write_until(group->first);
   if (cursors_.empty() && can_be_joined_later(*group, lanes)) {
     unjoined_size_ += group->most_text + sizeof *group;
-    unjoined_.push_back({std::move(group), lanes});
+    // The group is freed here, where the next one will find its memory in the cache.
+    unjoined_.reserve(write_size / sizeof *group + 1);
+    unjoined_.push_back({std::move(static_cast<group_text&>(*group)), lanes});
     if (unjoined_size_ >= write_size) flush();
     return;
   }
   const held_text& text = group->text;
-  cursor added{{std::move(group), lanes}, held_text::reader(text), {}};
+  cursor added{std::move(group), lanes, held_text::reader(text), {}};
   if (!added.advance()) return;
   const line_group& its = *added.group;
   if (its.is_shown && its.cut == 0 && (its.is_shared & lanes) == 0) return write(added, lanes);
@@ -71,15 +73,16 @@ void group_writer::write(cursor& from, lane_mask lanes) {
 void group_writer::join(std::span<const chosen_lines> all, record_list& output) {
   line_joiner joiner(output, [] {});
   for (const auto& [group, lanes] : all) {
-    held_text::reader pieces(group->text);
-    if (piece first; pieces.next(first)) joiner.write(*group, first, lanes);
+    held_text::reader pieces(group.text);
+    if (piece first; pieces.next(first)) joiner.write(group, first, lanes);
   }
 }
 
 void group_writer::join_now() {
   if (unjoined_.empty()) return;
   unjoined_size_ = 0;
-  join(std::exchange(unjoined_, {}), output_);
+  join(unjoined_, output_);
+  unjoined_.clear();
 }
 
 // Prefers to stop at a line's end, so that other writers to the same file cannot split a line.
@@ -92,7 +95,8 @@ void group_writer::flush() {
   if (unjoined_size_ < least_late_size) join_now();
   if (!unjoined_.empty()) {
     unjoined_size_ = 0;
-    receive_(output_, [all = std::exchange(unjoined_, {})](record_list& to) { join(all, to); });
+    receive_(output_, [all = std::make_shared<std::vector<chosen_lines>>(
+                           std::exchange(unjoined_, {}))](record_list& to) { join(*all, to); });
   } else if (!output_.empty()) {
     receive_(output_, {});
   }

@@ -20,7 +20,7 @@ class group_writer {
 
   // Writes some of a group's lines, as far as it can without passing groups that began later. They
   // must be added in the order they began, and stay as they are until their text is all written.
-  void add(std::shared_ptr<const line_group> group, lane_mask lanes);
+  void add(std::shared_ptr<line_group> group, lane_mask lanes);
 
   // Writes the calls that came before `position`.
   void write_until(uint64_t position);
@@ -30,10 +30,12 @@ class group_writer {
 
  private:
   struct chosen_lines {
-    std::shared_ptr<const line_group> group;
+    group_text group;
     lane_mask lanes;
   };
-  struct cursor : chosen_lines {
+  struct cursor {
+    std::shared_ptr<const line_group> group;
+    lane_mask lanes;  // that have text left
     held_text::reader pieces;
     piece current;
     lane_mask pending = 0;  // in the current piece

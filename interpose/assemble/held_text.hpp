@@ -4,6 +4,7 @@
 
 #include <array>
 #include <span>
+#include <utility>
 
 #include "assemble/text_store.hpp"
 
@@ -61,8 +62,13 @@ class held_text {
   };
 
   explicit held_text(text_store& store) : store_(store) {}
-  held_text(const held_text&) = delete;
-  held_text& operator=(const held_text&) = delete;
+  held_text(held_text&& other) noexcept
+      : store_(other.store_),
+        count_(std::exchange(other.count_, 0)),
+        first_parts_(std::move(other.first_parts_)),
+        later_parts_(std::move(other.later_parts_)),
+        last_extent_(std::exchange(other.last_extent_, {})) {}
+  held_text& operator=(held_text&&) = delete;
   ~held_text() { forget_file(); }
 
   // Adds the records of some of a batch's lanes.

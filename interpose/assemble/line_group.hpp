@@ -25,15 +25,25 @@ struct warp_id {
   };
 };
 
-struct line_group {
+// What it takes to write a group.
+struct group_text {
+  origin from;
+  uint32_t first_thread = 0;
+  lane_mask has_several_calls = 0;
+  lane_mask is_shared = 0;  // judged so: its calls keep their arrival order
+  // The pieces before this position were part of a shared line, if `cut_site` begins lines.
+  uint64_t cut = 0;
+  held_text text;
+};
+
+struct line_group : group_text {
   using duration = std::chrono::microseconds;
 
   line_group(held_launch& owner, text_store& store, const record_batch& batch, uint64_t position)
-      : launch(&owner),
-        from(batch.from),
-        first_thread(batch.first_thread),
-        first(position),
-        text(store) {}
+      : group_text{
+            .from = batch.from, .first_thread = batch.first_thread, .text = held_text(store)},
+        launch(&owner),
+        first(position) {}
 
   [[nodiscard]] warp_id warp() const { return {from.block, first_thread}; }
   [[nodiscard]] lane_mask closed() const { return lines & ~open; }
@@ -41,8 +51,6 @@ struct line_group {
   [[nodiscard]] lane_mask maybe_shared() const { return is_overtaken ? 0 : open & ~is_stream; }
 
   held_launch* launch;
-  origin from;
-  uint32_t first_thread;
 
   bool has_company = false;   // other lanes have made one of its calls too
   bool ended_in_step = true;  // each closed line was a stream's, or ended with others in one call
@@ -58,18 +66,14 @@ struct line_group {
     uint64_t position = 0;
     uint64_t site = 0;
   } last_open_call;  // that left a line open
-  // Its pieces before `cut` were part of a shared line, if `cut_site` is found to begin lines.
-  uint64_t cut = 0;
   uint64_t cut_site = 0;
 
   lane_mask lines = 0;  // those not yet written
   lane_mask open = 0;
-  lane_mask has_several_calls = 0;
   lane_mask leads_with_newline = 0;
   lane_mask has_inner_newline = 0;
   lane_mask is_stream = 0;
   lane_mask ended_alone = 0;  // in doubt: the thread may have ended a shared line
-  lane_mask is_shared = 0;    // judged so: its calls keep their arrival order
 
   duration began{};
   duration last_heard{};
@@ -81,7 +85,6 @@ struct line_group {
   std::list<const line_group*>::iterator place;
 
   size_t most_text = 0;  // the size of the batches that it has a part in
-  held_text text;
 };
 
 }  // namespace devprint

@@ -13,14 +13,14 @@ constexpr size_t longest_join = 4 << 20;
 
 // Calls use(piece) for a group's pieces from a position on.
 template <class Use>
-void for_each_piece(const line_group& group, uint64_t position, Use use) {
+void for_each_piece(const group_text& group, uint64_t position, Use use) {
   held_text::reader pieces(group.text);
   for (piece next; pieces.next(next);) {
     if (next.position >= position) use(next);
   }
 }
 
-origin origin_of(const line_group& group, const piece& call) {
+origin origin_of(const group_text& group, const piece& call) {
   origin from = group.from;
   from.site = call.site;
   return from;
@@ -28,7 +28,7 @@ origin origin_of(const line_group& group, const piece& call) {
 
 }  // namespace
 
-lane_mask line_joiner::write(const line_group& group, const piece& current, lane_mask lanes) {
+lane_mask line_joiner::write(const group_text& group, const piece& current, lane_mask lanes) {
   const lane_mask whole =
       current.position < group.cut ? 0 : lanes & group.has_several_calls & ~group.is_shared;
   for (lane_mask left = lanes; left != 0;) {
@@ -42,7 +42,7 @@ lane_mask line_joiner::write(const line_group& group, const piece& current, lane
   return whole | (lanes & ~group.has_several_calls);
 }
 
-void line_joiner::write_calls(const line_group& group, const piece& calls, lane_mask lanes) {
+void line_joiner::write_calls(const group_text& group, const piece& calls, lane_mask lanes) {
   output_.set_origin(origin_of(group, calls));
   text_buffer& text = output_.text();
   calls.for_each(lanes, [&](uint32_t lane, std::string_view call) {
@@ -54,7 +54,7 @@ void line_joiner::write_calls(const line_group& group, const piece& calls, lane_
 }
 
 // The pieces are read in order, and each lane's part is put at the end of its line.
-void line_joiner::write_lines(const line_group& group, const piece& first, lane_mask lanes) {
+void line_joiner::write_lines(const group_text& group, const piece& first, lane_mask lanes) {
   std::array<size_t, most_lanes> sizes{};
   for_each_piece(group, first.position, [&](const piece& each) {
     each.for_each(lanes, [&](uint32_t lane, std::string_view call) { sizes[lane] += call.size(); });

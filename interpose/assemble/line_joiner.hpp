@@ -15,11 +15,11 @@ class line_joiner {
 
   // Writes what some lanes have in the place of one piece: a whole line that begins there as one
   // record, and any other call as it is. Returns the lanes that have nothing more to write.
-  lane_mask write(const line_group& group, const piece& current, lane_mask lanes);
+  lane_mask write(const group_text& group, const piece& current, lane_mask lanes);
 
  private:
-  void write_calls(const line_group& group, const piece& calls, lane_mask lanes);
-  void write_lines(const line_group& group, const piece& first, lane_mask lanes);
+  void write_calls(const group_text& group, const piece& calls, lane_mask lanes);
+  void write_lines(const group_text& group, const piece& first, lane_mask lanes);
 
   record_list& output_;
   std::function<void()> make_room_;

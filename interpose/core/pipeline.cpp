@@ -95,7 +95,14 @@ void pipeline::remove_source(const source& gone) {
 }
 
 void pipeline::enqueue(record_list& records, late_records rest) {
+  const bool is_much = rest != nullptr;
   queue_.push(records, std::move(rest), takes_encoded_lines_ ? options_ : nullptr);
+  if (is_much && call_for_help_) call_for_help_();
+}
+
+void pipeline::set_call_for_help(std::function<void()> call) {
+  const std::lock_guard lock(assembling_);
+  call_for_help_ = std::move(call);
 }
 
 void pipeline::submit(record_list& records) {

@@ -47,6 +47,8 @@ class pipeline {
   // The same in steps, for a source with threads to spare: it submits in order, and then any of
   // them calls help() until that returns false, or flush().
   void submit(record_list& records);
+  // `call` is told when there is more to help with. It must not call back.
+  void set_call_for_help(std::function<void()> call);
   [[nodiscard]] bool has_queued_lines() const { return !queue_.empty(); }
   bool help() { return queue_.help(); }
   void flush() { queue_.flush(); }
@@ -86,6 +88,7 @@ class pipeline {
   std::mutex assembling_;  // taken before the queue's lock, and `presenting_`
   grouping_mode grouping_ = grouping_mode::thread;
   std::shared_ptr<const options> options_;
+  std::function<void()> call_for_help_;
   assembler assembler_;
   output_queue queue_;
 

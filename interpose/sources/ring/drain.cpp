@@ -40,6 +40,7 @@ drain::drain(pipeline& output, duration patience)
     : output_(output), patience_(patience), most_helpers_(helper_budget()) {}
 
 drain::~drain() {
+  if (has_had_ring_) output_.set_call_for_help({});
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
@@ -49,8 +50,15 @@ drain::~drain() {
 }
 
 void drain::attach(const ring_pointer& ring) {
-  const std::lock_guard lock(mutex_);
-  rings_.push_back({ring, clock::now()});
+  {
+    const std::lock_guard lock(mutex_);
+    rings_.push_back({ring, clock::now()});
+    if (std::exchange(has_had_ring_, true)) return;
+  }
+  output_.set_call_for_help([this] {
+    const std::lock_guard lock(mutex_);
+    call_for_help();
+  });
 }
 
 void drain::detach(const ring_reader& ring) {

@@ -102,6 +102,7 @@ class drain {
   std::vector<std::unique_ptr<job>> spare_jobs_;
   std::vector<std::thread> helpers_;
   size_t idle_helpers_ = 0;
+  bool has_had_ring_ = false;
   bool submitting_ = false;
   bool backlog_ = false;
   bool stalled_ = false;

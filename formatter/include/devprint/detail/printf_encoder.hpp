@@ -55,10 +55,12 @@ class printf_encoder {
   static constexpr wire::u32 one_argument = 64;
 
   DEVPRINT_INLINE bool find_conversion() {
-    for (char c = read_(format_); c != 0; c = read_(format_)) {
-      ++format_;
-      if (c != '%') continue;
-      const conversion found = parse_conversion(format_, read_);
+    for (;;) {
+      char c = read_(format_);
+      DEVPRINT_KEEP_LOOP
+      while (c != 0 && c != '%') c = read_(++format_);
+      if (c == 0) return false;
+      const conversion found = parse_conversion(format_ + 1, read_);
       format_ = found.end;
       if (found.argument == argument_kind::none) continue;
       state_ = (state_ & ~wide_text) | static_cast<wire::u32>(found.argument) |
@@ -68,7 +70,6 @@ class printf_encoder {
       text_limit_ = found.precision;
       return true;
     }
-    return false;
   }
 
   DEVPRINT_INLINE wire::u32 take_star() {

@@ -79,6 +79,12 @@ DEVPRINT_INLINE constexpr argument_kind argument_of(char type, bool wide) {
 template <class Read = read_in_place>
 DEVPRINT_INLINE constexpr conversion parse_conversion(const char* at, Read read = {}) {
   conversion result;
+  // Most are one letter, and a lone GPU thread takes a microsecond to rule out the rest.
+  result.type = read(at);
+  result.end = at + 1;
+  result.argument = argument_of(result.type, false);
+  if (result.argument != argument_kind::none) return result;
+
   for (; flag_of(read(at)) != 0; ++at) result.flags |= flag_of(read(at));
   result.width = parse_field(at, conversion::absent, read);
   if (read(at) == '.') result.precision = parse_field(++at, 0, read);

@@ -31,12 +31,18 @@ struct measured_call {
 template <class Read>
 DEVPRINT_DEVICE wire::u64 format_word(const char* format, wire::u32 format_bytes, wire::u32 index,
                                       Read read) {
+  const char* const first = format + index * wire::word_bytes;
+  const wire::u32 size = format_bytes - 1 - index * wire::word_bytes;
+  const auto byte = [&](wire::u32 at) -> wire::u32 {
+    return static_cast<wire::u8>(read(first + at));
+  };
+  const auto half = [&](wire::u32 at) {
+    return byte(at) | byte(at + 1) << 8 | byte(at + 2) << 16 | byte(at + 3) << 24;
+  };
+  if (size >= wire::word_bytes) return half(0) | wire::u64{half(4)} << 32;
   wire::u64 word = 0;
-  for (wire::u32 at = 0; at < wire::word_bytes; ++at) {
-    const wire::u32 offset = index * wire::word_bytes + at;
-    if (offset + 1 < format_bytes)
-      word |= wire::u64{static_cast<wire::u8>(read(format + offset))} << (8 * at);
-  }
+  DEVPRINT_KEEP_LOOP
+  for (wire::u32 at = size; at != 0; --at) word = word << 8 | byte(at - 1);
   return word;
 }
 

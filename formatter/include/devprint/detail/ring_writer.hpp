@@ -106,7 +106,7 @@ DEVPRINT_DEVICE void commit(const wire::device_state& state, wire::ring& ring, w
   Warp::sync(lanes);
   if (rank != 0) return;
   Warp::store(ring.words[wire::word_index(position)], stamp);
-  Warp::store(ring.news, 1);
+  Warp::put(ring.news, wire::u64{1});
 }
 
 template <class Warp>
