@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
 
 #include "support/notice.hpp"
 
@@ -57,13 +58,15 @@ void assembler::add_batch(const text_store::page_pointer& page, const record_bat
   ++launch.group_count;
   launch.begin_lines(group, next, beginning);
   if (launch.open_warps() > most_.open_warps) end_silent_warps(launch);
+  if (launches_.size() > most_.open_warps) end_silent_launches();
 }
 
 // Calls prepare(launch_entry&) for each launch, with its groups listed, and then writes what may
 // go.
 template <class Prepare>
 void assembler::sweep(reason why, Prepare prepare) {
-  open_lines_passed_ = 0;
+  silent_open_lines_ = 0;
+  silent_with_doubt_ = nullptr;
   for (auto& [key, launch] : launches_) {
     launch.groups.clear();
     launch.is_blocked = false;
@@ -99,6 +102,18 @@ void assembler::end_silent_warps(launch_entry& crowded) {
   });
 }
 
+// Likewise, for a source that has each block as a launch.
+void assembler::end_silent_launches() {
+  std::vector<uint64_t> lasts;
+  lasts.reserve(launches_.size());
+  for (const auto& [key, launch] : launches_) lasts.push_back(launch.last_position());
+  const auto middle = lasts.begin() + std::ssize(lasts) / 2;
+  std::ranges::nth_element(lasts, middle);
+  sweep(reason::launch_ended, [&](launch_entry& each) {
+    if (each.last_position() < *middle) each.end_lines(each.groups, UINT64_MAX, false);
+  });
+}
+
 void assembler::write(const std::shared_ptr<line_group>& group, lane_mask lanes) {
   shown_ = nullptr;
   launch_entry& launch = launch_of(*group);
@@ -122,6 +137,15 @@ void assembler::write_front() {
   writer_.write_until(holds_lines() ? groups_.front()->first : UINT64_MAX);
 }
 
+// A launch that has fallen silent may have ended unseen, before this one began. Then its lines come
+// first, and this one may be the rest of its open ones.
+bool assembler::may_follow_silent_launch(const line_group& group) const {
+  const launch_entry& launch = launch_of(group);
+  if (silent_with_doubt_ != nullptr && silent_with_doubt_ != &launch) return true;
+  if (silent_open_lines_ == 0 || group.ended_in_step) return false;
+  return group.from.launch >= origin::not_a_launch || launch.lines_ended() < 2 * silent_open_lines_;
+}
+
 // Whether a group's closed lines may be written ahead of older lines that are still held.
 bool assembler::may_overtake(line_group& group, reason why) {
   if (group.is_due) return true;
@@ -129,14 +153,12 @@ bool assembler::may_overtake(line_group& group, reason why) {
   const bool is_decided = launch.is_decided(group);
   // What follows a line that may be shared may be the rest of it.
   launch.is_blocked = launch.is_blocked || group.maybe_shared() != 0 || !is_decided;
-  open_lines_passed_ += count_lanes(group.maybe_shared());
+  if (now_ - launch.last_heard() >= overtake_after) {
+    silent_open_lines_ += count_lanes(group.maybe_shared());
+    if (!is_decided) silent_with_doubt_ = &launch;
+  }
   if (why == reason::launch_ended || !is_decided) return false;
-  // Another launch may have begun this line, and ended unseen. That is likely if it has left just
-  // one open and this is the first to follow, or if the source cannot tell its launches apart.
-  const bool may_continue_other = group.from.launch >= origin::not_a_launch
-                                      ? open_lines_passed_ != 0
-                                      : open_lines_passed_ == 1 && launch.lines_ended() == 1;
-  if (why == reason::time && may_continue_other && !group.ended_in_step) return false;
+  if (why == reason::time && may_follow_silent_launch(group)) return false;
   if (why == reason::time && now_ - group.began < overtake_after) return false;
   // Only a wait for another launch is worth breaking into a line for.
   if (shown_ != nullptr && (why != reason::wait || shown_->launch == &launch)) return false;
@@ -212,8 +234,9 @@ void assembler::tick(duration elapsed) {
     sweep(reason::time, [&](launch_entry& each) {
       if (now_ - each.last_heard() >= longest_silence)
         return each.end_lines(each.groups, UINT64_MAX, false);
-      if (shown_ == nullptr || shown_->launch != &each)
-        each.pass_paused_lines(each.groups, now_ - overtake_after);
+      if (shown_ != nullptr && shown_->launch == &each && shown_->has_blank_tail == 0) return;
+      each.close_blank_lines(each.groups, now_ - overtake_after);
+      each.pass_paused_lines(each.groups, now_ - overtake_after);
     });
   }
   writer_.flush();
@@ -221,10 +244,16 @@ void assembler::tick(duration elapsed) {
 
 void assembler::settle(const judge& state_of) {
   if (!holds_lines()) return;
+  // A program may wait for other streams very often, and a sweep looks at every group.
+  bool has_news = std::exchange(settled_at_, position_) != position_;
+  for (auto& [key, launch] : launches_) {
+    launch.state = state_of(std::get<0>(key), std::get<1>(key));
+    has_news = has_news || launch.state != launch_state::unfinished;
+  }
+  if (!has_news) return;
   sweep(reason::wait, [&](launch_entry& each) {
-    const launch_state state = state_of(std::get<0>(each.key), std::get<1>(each.key));
-    if (state != launch_state::unfinished)
-      return each.end_lines(each.groups, UINT64_MAX, state == launch_state::faulted);
+    if (each.state != launch_state::unfinished)
+      return each.end_lines(each.groups, UINT64_MAX, each.state == launch_state::faulted);
     if (shown_ == nullptr || shown_->launch != &each) each.pass_paused_lines(each.groups, now_);
   });
   writer_.flush();

@@ -63,6 +63,7 @@ class assembler {
     // During a sweep:
     std::vector<line_group*> groups;
     bool is_blocked = false;
+    launch_state state = launch_state::unfinished;
   };
 
   static launch_entry& launch_of(const line_group& group);
@@ -73,6 +74,8 @@ class assembler {
   void write_front();
   bool show_lone_line();
   void end_silent_warps(launch_entry& crowded);
+  void end_silent_launches();
+  [[nodiscard]] bool may_follow_silent_launch(const line_group& group) const;
   [[nodiscard]] bool needs_relief() const;
   void relieve_memory();
   void spill();
@@ -90,7 +93,10 @@ class assembler {
   launch_entry* latest_launch_ = nullptr;
   std::deque<std::shared_ptr<line_group>> groups_;  // in the order they began
   line_group* shown_ = nullptr;  // an open line whose beginning is the last text that was written
-  uint64_t open_lines_passed_ = 0;  // so far in a sweep
+  // So far in a sweep, of launches that have fallen silent:
+  uint64_t silent_open_lines_ = 0;
+  const launch_entry* silent_with_doubt_ = nullptr;
+  uint64_t settled_at_ = 0;  // the position at the last wait
   size_t group_limit_ = most_.groups;
   size_t taken_at_relief_ = 0;
   uint64_t position_ = 0;

@@ -41,10 +41,11 @@ class cut_finder {
 
   // A call from `site` is about to be added to a group's open lines.
   void note_continuation(line_group& group, uint64_t site, uint64_t position, duration now) {
+    if (site == group.cut_site) return;
     if (group.last_open_call.position >= newline_position_ || site == group.from.site ||
         group.cut != 0 || !has(before_newline_, group.last_open_call.site) ||
         !can_begin_own_lines(site))
-      return;
+      return add(continue_lines_, site);
     group.cut = position;
     group.cut_site = site;
     if (has(begin_lines_, site)) return mark_shared(group.first);

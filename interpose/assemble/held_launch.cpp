@@ -1,5 +1,7 @@
 #include "assemble/held_launch.hpp"
 
+#include <tsl/robin_set.h>
+
 #include <ranges>
 
 namespace devprint {
@@ -12,10 +14,26 @@ bool are_in_step(const record_batch& batch, lane_mask lanes) {
   return batch.is_one_call && !std::has_single_bit(lanes);
 }
 
+bool is_bare_newline(const record_batch& batch) {
+  return batch.ends_line == batch.lanes && batch.leads_with_newline == batch.lanes &&
+         batch.text_size == count_lanes(batch.lanes);
+}
+
 // Whether a few of a group's lanes have ended a line that the rest have left open.
 bool looks_shared(const line_group& group) {
   return group.maybe_shared() != 0 && group.closed() != 0 &&
          count_lanes(group.closed()) < majority * count_lanes(group.open);
+}
+
+// Whether the first line to end after some open one was ended by one thread's bare newline.
+bool has_lone_newline_after_fragment(std::span<line_group* const> groups) {
+  tsl::robin_set<uint64_t> counts_before;
+  for (const line_group* each : groups) {
+    if (each->ends_with_lone_newline) counts_before.insert(each->lines_ended_before);
+  }
+  return std::ranges::any_of(groups, [&](const line_group* each) {
+    return each->maybe_shared() != 0 && counts_before.contains(each->lines_ended_before);
+  });
 }
 
 class thread_set {
@@ -64,6 +82,7 @@ void held_launch::prefetch(const record_batch& batch) const {
 lane_mask held_launch::continue_lines(const arrival& next) {
   const record_batch& batch = next.batch;
   last_heard_ = next.now;
+  last_position_ = next.position;
   lines_ended_before_ = lines_ended_;
   lines_ended_ += count_lanes(batch.ends_line);
   const warp_id id{batch.from.block, batch.first_thread};
@@ -71,9 +90,6 @@ lane_mask held_launch::continue_lines(const arrival& next) {
   lane_mask unplaced = batch.lanes;
   if (warp == warps_.end()) return unplaced;
 
-  const bool is_bare_newline = batch.ends_line == batch.lanes &&
-                               batch.leads_with_newline == batch.lanes &&
-                               batch.text_size == count_lanes(batch.lanes);
   bool has_closed_group = false;
   for (line_group* group = warp->second.groups; group != nullptr && unplaced != 0;
        group = group->next_in_warp) {
@@ -88,7 +104,7 @@ lane_mask held_launch::continue_lines(const arrival& next) {
       lanes &= ~ended;
     }
     if (lanes != 0) {
-      if (!is_bare_newline) {
+      if (!is_bare_newline(batch)) {
         cuts_.note_continuation(*group, batch.from.site, next.position, next.now);
       } else if (std::has_single_bit(batch.lanes) && maybe_shared_lines_ > 1) {
         cuts_.note_newline(*group, lowest_lane(lanes), next.position);
@@ -127,7 +143,9 @@ void held_launch::add_piece(line_group& group, const arrival& next, lane_mask la
   group.lines_ended_before = lines_ended_before_;
   group.has_company = group.has_company || !std::has_single_bit(batch.lanes);
   group.has_inner_newline |= lanes & batch.has_inner_newline;
+  group.has_blank_tail = (group.has_blank_tail & ~lanes) | (lanes & batch.has_blank_tail);
   group.is_stream |= lanes & batch.is_stream;
+  group.ends_with_lone_newline = std::has_single_bit(batch.lanes) && is_bare_newline(batch);
   close(group, lanes & batch.ends_line, are_in_step(batch, batch.ends_line));
 }
 
@@ -213,13 +231,24 @@ void held_launch::overtake(line_group& group) {
 
 void held_launch::pass_paused_lines(std::span<line_group* const> groups, duration time) {
   cuts_.stop_waiting(time);
-  if (std::ranges::any_of(groups, [](const line_group* each) { return looks_shared(*each); }))
+  if (std::ranges::any_of(groups, [](const line_group* each) { return looks_shared(*each); }) ||
+      has_lone_newline_after_fragment(groups))
     return;
   const uint64_t enough = majority * maybe_shared_lines_;
   for (line_group* group : groups) {
     if (group->maybe_shared() != 0 && group->last_heard <= time &&
         lines_ended_ - group->lines_ended_before >= enough)
       overtake(*group);
+  }
+}
+
+void held_launch::close_blank_lines(std::span<line_group* const> groups, duration time) {
+  for (line_group* group : groups) {
+    const lane_mask blank = group->open & group->has_blank_tail;
+    if (blank == 0 || group->last_heard > time) continue;
+    close(*group, blank, !std::has_single_bit(blank));
+    count_open_lines(*group);
+    unlink_closed_groups(group->warp());
   }
 }
 

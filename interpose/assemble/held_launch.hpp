@@ -41,6 +41,8 @@ class held_launch {
   void end_lines(std::span<line_group* const> groups, uint64_t position, bool were_cut_short);
   // Stops waiting for the lines that have been silent since `time` while many others have ended.
   void pass_paused_lines(std::span<line_group* const> groups, duration time);
+  // Closes the lines that have been silent since `time`, and are empty but for spaces or colours.
+  void close_blank_lines(std::span<line_group* const> groups, duration time);
   // Makes closed lines due, by the best guess there is now.
   void force_decision(std::span<line_group* const> groups);
 
@@ -48,6 +50,7 @@ class held_launch {
 
   [[nodiscard]] size_t open_warps() const { return warps_.size(); }
   [[nodiscard]] uint64_t lines_ended() const { return lines_ended_; }
+  [[nodiscard]] uint64_t last_position() const { return last_position_; }
   [[nodiscard]] duration last_heard() const { return last_heard_; }
 
  private:
@@ -66,6 +69,7 @@ class held_launch {
   uint64_t maybe_shared_lines_ = 0;
   uint64_t lines_ended_ = 0;
   uint64_t lines_ended_before_ = 0;  // the latest batch
+  uint64_t last_position_ = 0;
   duration last_heard_{};
   cut_finder cuts_;
 };

@@ -54,9 +54,10 @@ struct line_group : group_text {
 
   bool has_company = false;   // other lanes have made one of its calls too
   bool ended_in_step = true;  // each closed line was a stream's, or ended with others in one call
-  bool is_overtaken = false;  // nothing waits for its open lines any more
-  bool is_shown = false;      // its beginning has been written, and the rest must come first
-  bool is_due = false;        // it is to be written now
+  bool ends_with_lone_newline = false;  // its last piece is one thread's bare newline
+  bool is_overtaken = false;            // nothing waits for its open lines any more
+  bool is_shown = false;  // its beginning has been written, and the rest must come first
+  bool is_due = false;    // it is to be written now
 
   // Positions count the batches that have arrived.
   uint64_t first;
@@ -72,6 +73,7 @@ struct line_group : group_text {
   lane_mask open = 0;
   lane_mask leads_with_newline = 0;
   lane_mask has_inner_newline = 0;
+  lane_mask has_blank_tail = 0;
   lane_mask is_stream = 0;
   lane_mask ended_alone = 0;  // in doubt: the thread may have ended a shared line
 

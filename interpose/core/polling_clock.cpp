@@ -28,6 +28,7 @@ void polling_clock::rouse() {
     const signals_blocked mask;
     thread_ = std::jthread(std::bind_front(&polling_clock::run, this));
   }
+  is_wanted_ = true;  // it may have looked and dozed off again since wake() set this
   is_dozing_ = false;
   roused_.notify_one();
 }

@@ -30,6 +30,7 @@ struct record_batch {
   lane_mask ends_line = 0;
   lane_mask leads_with_newline = 0;
   lane_mask has_inner_newline = 0;  // of those that do not end their line
+  lane_mask has_blank_tail = 0;     // of those: nothing visible follows their last newline
   lane_mask is_stream = 0;
   size_t first_record = 0;
   size_t text_size = 0;
@@ -79,6 +80,7 @@ class record_list {
       last.ends_line |= lane;
     } else if (added.find('\n') != std::string_view::npos) {
       last.has_inner_newline |= lane;
+      if (is_blank(added.substr(added.rfind('\n') + 1))) last.has_blank_tail |= lane;
     }
   }
 
@@ -163,6 +165,15 @@ class record_list {
   }
 
  private:
+  // Whether it has only spaces, and escapes that set a terminal's colours.
+  static bool is_blank(std::string_view text) {
+    for (size_t at = 0; (at = text.find_first_not_of(" \t\r", at)) != std::string_view::npos;
+         ++at) {
+      if (text[at] != '\033' || (at = text.find('m', at)) == std::string_view::npos) return false;
+    }
+    return true;
+  }
+
   static size_t memory_of(size_t text, size_t batches, size_t offsets) {
     return text + batches * sizeof(record_batch) + offsets * sizeof(size_t);
   }

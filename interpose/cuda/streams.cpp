@@ -1,5 +1,7 @@
 #include "cuda/streams.hpp"
 
+#include <bit>
+
 #include "core/host_order.hpp"
 #include "cuda/graphs.hpp"
 #include "cuda/session.hpp"
@@ -33,8 +35,11 @@ stream_id ask_for_id(CUstream stream) {
     return green != nullptr ? stream_id{context, green, non_blocking, green}
                             : stream_id{context, stream, legacy};
   if (stream == CU_STREAM_PER_THREAD) {
-    static thread_local const char this_thread = 0;
-    return {context, &this_thread, green != nullptr ? non_blocking : blocking, green};
+    // Never used again, as a thread's kernels can outlive it. No handle is odd.
+    static std::atomic<uintptr_t> threads = 0;
+    static thread_local const uintptr_t this_thread = 2 * ++threads + 1;
+    return {context, std::bit_cast<const void*>(this_thread),
+            green != nullptr ? non_blocking : blocking, green};
   }
   unsigned flags = 0;
   if (driver().stream_flags(stream, &flags) != CUDA_SUCCESS) return {};

@@ -78,7 +78,7 @@ void exit_sequence::before_exit_handlers() {
 void exit_sequence::run() {
   note_exit();
   // Under stock, text that comes at exit follows even half a line of the host's.
-  const host_wait scope;
+  note_host_text();
   for_each_source([](source& each) {
     // A later handler may launch again, and then arms it again.
     if (each.is_armed_.exchange(false)) each.finish(wait_once(each));

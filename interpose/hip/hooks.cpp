@@ -1,5 +1,7 @@
 // The HIP backend's hooks. The runtime delivers a kernel's text to the tap before it reports the
 // kernel finished, so a wait has only open fragments left to write.
+#include <bit>
+
 #include "core/host_order.hpp"
 #include "core/launch_table.hpp"
 #include "hip/api.hpp"
@@ -33,14 +35,14 @@ stream_id stream_of(const Real& real, Args... args) {
           stream_id::sort::non_blocking};
 }
 
-template <bool IsSerial, class Real, class... Args>
-hipError_t follow_launch(Real real, Args... args) {
+template <class Real, class... Args>
+hipError_t follow_launch(bool is_serial, Real real, Args... args) {
   const stream_id stream = stream_of(real, args...);
   ticket own = 0;
   guarded([&] {
     // Nothing tells which launches print, so it is the first text that has fatal signals watched.
     follow_host_text();
-    own = launches().begin_launch(stream, {.shape = {}, .is_serial = IsSerial});
+    own = launches().begin_launch(stream, {.shape = {}, .is_serial = is_serial});
   });
   const hipError_t result = real(args...);
   // A call that fails may have launched some of its kernels.
@@ -50,13 +52,15 @@ hipError_t follow_launch(Real real, Args... args) {
 
 template <class Real, class... Args>
 hipError_t launch_in_turn(Real real, Args... args) {
-  return follow_launch<true>(real, args...);
+  // The null stream and the others with fixed handles are different ones on each device.
+  const auto handle = std::bit_cast<uintptr_t>(argument_of_type<hipStream_t>(args...));
+  return follow_launch(handle > std::bit_cast<uintptr_t>(hipStreamPerThread), real, args...);
 }
 
 // For graphs, and calls that can let a kernel overlap another or do not name their stream.
 template <class Real, class... Args>
 hipError_t launch(Real real, Args... args) {
-  return follow_launch<false>(real, args...);
+  return follow_launch(false, real, args...);
 }
 
 // Calls prove(ticket) with the time at which the wait began.

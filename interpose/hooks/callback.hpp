@@ -10,6 +10,7 @@
 #include <tuple>
 #include <utility>
 
+#include "sinks/stdio_sink.hpp"
 #include "support/notice.hpp"
 #include "support/process_local.hpp"
 
@@ -37,6 +38,7 @@ struct wrapped_callback {
       succeeded = static_cast<int>(std::get<1>(std::tie(args...))) == 0;
     guarded([&] { step.run(succeeded); });
     function(args...);
+    note_host_text();
   }
 };
 

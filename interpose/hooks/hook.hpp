@@ -95,15 +95,6 @@ constexpr bool is_per_thread(std::string_view symbol) {
   return symbol.ends_with("_ptsz") || symbol.ends_with("_ptds") || symbol.ends_with("_spt");
 }
 
-template <call_kind Kind>
-auto begin_call() {
-  if constexpr (Kind == call_kind::other) {
-    return Kind;
-  } else {
-    return host_wait();
-  }
-}
-
 }  // namespace detail
 }  // namespace devprint
 
@@ -111,7 +102,7 @@ auto begin_call() {
 #define DEVPRINT_HOOK_ROW(symbol, Function, kind, handler)                                       \
   ::devprint::detail::make_hook<Function>(symbol, [](auto real, auto... args) {                  \
     constexpr bool per_thread = ::devprint::detail::is_per_thread(symbol);                       \
-    [[maybe_unused]] const auto scope = ::devprint::detail::begin_call<call_kind::kind>();       \
+    if constexpr (call_kind::kind != call_kind::other) ::devprint::note_host_text();             \
     return handler(::devprint::real_function<decltype(real)>{real, call_kind::kind, per_thread}, \
                    args...);                                                                     \
   }),

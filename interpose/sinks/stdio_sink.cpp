@@ -17,8 +17,8 @@ namespace devprint {
 namespace {
 
 std::atomic<bool> is_interrupted = false;
-// How much stdout had buffered when a wait that has not ended began.
-std::atomic<size_t> pending_at_wait = 0;
+// How much stdout had buffered at note_host_text(), until device text is next written.
+std::atomic<size_t> noted_size = 0;
 
 // stdio's lock keeps device text out of the middle of a host call. But the host may hold it while
 // it waits for a kernel that is waiting for us, so we do without it if it stays taken for no
@@ -67,9 +67,8 @@ bool write_through(FILE* file, std::string_view text) {
 void flush_host_lines(FILE* file) {
   const size_t size = __fpending(file);
   if (size == 0) return;
-  const bool host_waits = file == stdout && pending_at_wait.exchange(0) == size;
-  if (host_waits || is_interrupted || fwide(file, 0) > 0 ||
-      file->_IO_write_base[size - 1] == '\n') {
+  const bool is_noted = file == stdout && noted_size.exchange(0) == size;
+  if (is_noted || is_interrupted || fwide(file, 0) > 0 || file->_IO_write_base[size - 1] == '\n') {
     fflush_unlocked(file);
     return;
   }
@@ -83,13 +82,9 @@ void flush_host_lines(FILE* file) {
 
 }  // namespace
 
-host_wait::host_wait() : pending_(__fpending(stdout)) {
-  if (pending_ != 0) pending_at_wait.store(pending_, std::memory_order_relaxed);
-}
-
-host_wait::~host_wait() {
-  if (pending_ != 0)
-    pending_at_wait.compare_exchange_strong(pending_, 0, std::memory_order_relaxed);
+void note_host_text() {
+  const size_t pending = __fpending(stdout);
+  if (pending != 0 && pending != noted_size) noted_size = pending;
 }
 
 void write_to_stdio(stream which, std::string_view text) {

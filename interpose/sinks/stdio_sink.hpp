@@ -20,18 +20,9 @@ void write_to_stdio(stream which, std::string_view text);
 // Writes what the host has buffered for stdout.
 void flush_host_output();
 
-// For the length of a call that may wait for a kernel. What the host has printed before such a call
-// precedes the kernel's text, as under stock, even if it is half a line.
-class host_wait {
- public:
-  host_wait();
-  host_wait(const host_wait&) = delete;
-  host_wait& operator=(const host_wait&) = delete;
-  ~host_wait();
-
- private:
-  size_t pending_;
-};
+// Before a call that may wait for a kernel, and after a stream's callback. What the host has
+// printed by then precedes the next device text, as under stock, even if it is half a line.
+void note_host_text();
 
 // While a signal handler waits for our text, its thread may hold a stream's lock. Then nothing
 // waits for that lock, and flush_host_output() does nothing.

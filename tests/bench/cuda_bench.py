@@ -112,7 +112,7 @@ def latency() -> None:
 
 
 def in_turn(pairs: int, program: str, *arguments: object) -> tuple[float, float]:
-    """Stock's time and devprint's. Processes differ by more than some targets, so each is a median."""
+    """Stock's time and devprint's, each a median: processes differ by more than some targets."""
     launchers: list[list[object]] = [[], [RUN]]
     times = [
         [figures(*launcher, GPU / program, *arguments)["total"] for launcher in launchers]

@@ -51,10 +51,8 @@ TEST_CASE("device text stays out of a line that the host is building") {
 TEST_CASE("half a line that the host prints before a wait comes before that wait's text") {
   CHECK(through_pipe(0, [] {
           fputs("result: ", stdout);
-          {
-            const host_wait waiting;
-            write_to_stdio(stream::out, "42\n");
-          }
+          note_host_text();
+          write_to_stdio(stream::out, "42\n");
           fputs("8 bytes ", stdout);
           write_to_stdio(stream::out, "device\n");
         }) == "result: 42\ndevice\n8 bytes ");

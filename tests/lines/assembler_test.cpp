@@ -222,13 +222,68 @@ TEST_CASE("nothing waits over 10 s for a line that is shown") {
   CHECK(out.text == "header: x\nx\nx\nx\nx\nx\nx\nx\nx\nx\n");
 }
 
-TEST_CASE("another launch's line does not wait for open ones, unless it may be their end") {
+TEST_CASE("another launch's lines do not wait for open ones, unless they may be their end") {
   printer out;
-  const bool is_lone = GENERATE(false, true);
-  out.call(is_lone ? 1 : 3, "T#:");
-  out.call(1, "other\n", 0, 2);
+  out.call(3, "T#:");
+  const int lines = GENERATE(1, 4);
+  for (int line = 0; line < lines; ++line) out.call(1, "x\n", 0, 2);
   out.wait(40ms);
-  CHECK(out.text == (is_lone ? "" : "other\n"));
+  CHECK(out.text == (lines == 1 ? "" : "x\nx\nx\nx\n"));
+}
+
+TEST_CASE("a shared line is not overtaken by a launch that may have come after its own") {
+  printer out;
+  out.call(15, "# ");
+  out.call(1, "\n");
+  out.call(3, "next #\n", 0, 2);
+  out.wait(100ms);
+  CHECK(out.settle() == "0 1 2 3 \nnext 0\nnext 1\n");
+}
+
+TEST_CASE("what one thread adds to another's line stays there, however slow the kernel") {
+  printer out;
+  for (const uint32_t lane : {5, 3}) {
+    out.call(1, "bad:");
+    out.call(only_lane(lane), " #");
+    out.call(1, "\n");
+    out.call(1, "residual\n");
+    out.wait(100ms);
+  }
+  CHECK(out.settle() == "bad: 5\nresidual\nbad: 3\nresidual\n");
+}
+
+TEST_CASE("a line with only spaces or colours after its newline keeps its place, and is prompt") {
+  printer out;
+  const std::string header = GENERATE("header\n ", "header\n\r", "\033[1mheader\n\033[0m");
+  out.call(1, header);
+  out.call(6, "T#\n");
+  out.wait(40ms);
+  CHECK(out.text == header + "T1\nT2\n");
+}
+
+TEST_CASE("rows that any of their calls can begin stay whole") {
+  std::mt19937 random(GENERATE(range(1U, 21U)));
+  printer out;
+  std::array<int, 4> printed{};
+  for (int left = 4 * 4 * 13; left > 0;) {
+    const size_t block = random() % printed.size();
+    if (printed[block] == 4 * 13) continue;
+    out.call(1, ++printed[block] % 13 == 0 ? "\n" : &"x\0."[random() % 2 * 2], block);
+    --left;
+  }
+  std::istringstream text(out.settle());
+  for (std::string line; std::getline(text, line);) REQUIRE(line.size() == 12);
+}
+
+TEST_CASE("fragments flow where each block is a launch, and no wait ends any") {
+  printer out(small);
+  std::string wanted;
+  for (uint64_t block = 0; block < 5000; ++block) {
+    out.print(0, std::to_string(block) + " ", block, origin::not_a_launch | block);
+    wanted += std::to_string(block) + " ";
+  }
+  CHECK(out.text.size() > wanted.size() - 5 * small.open_warps - 10);
+  CHECK((out.settle() == wanted));
 }
 
 TEST_CASE("a shared line ends where its threads' own lines begin, whichever warp is first") {

@@ -31,8 +31,9 @@ struct measured_call {
 template <class Read>
 DEVPRINT_DEVICE wire::u64 format_word(const char* format, wire::u32 format_bytes, wire::u32 index,
                                       Read read) {
-  const char* const first = format + index * wire::word_bytes;
-  const wire::u32 size = format_bytes - 1 - index * wire::word_bytes;
+  const wire::u32 offset = index * wire::word_bytes;
+  const char* const first = format + offset;
+  const wire::u32 size = format_bytes - 1 - offset;
   const auto byte = [&](wire::u32 at) -> wire::u32 {
     return static_cast<wire::u8>(read(first + at));
   };
