@@ -133,7 +133,7 @@ void held_launch::begin_lines(line_group& group, const arrival& next, lane_mask 
   count_open_lines(group);
 }
 
-void held_launch::add_piece(line_group& group, const arrival& next, lane_mask lanes) {
+void held_launch::add_piece(line_group& group, const arrival& next, lane_mask lanes) const {
   const record_batch& batch = next.batch;
   group.text.append(next.page, batch, lanes);
   group.most_text += batch.text_size;

@@ -59,7 +59,7 @@ class held_launch {
     uint64_t busy_since;  // it has had a line open from this position on
   };
 
-  void add_piece(line_group& group, const arrival& next, lane_mask lanes);
+  void add_piece(line_group& group, const arrival& next, lane_mask lanes) const;
   static void close(line_group& group, lane_mask lanes, bool in_step);
   void count_open_lines(line_group& group);
   void unlink_closed_groups(const warp_id& id);

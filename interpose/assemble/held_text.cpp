@@ -50,7 +50,7 @@ piece held_text::piece_at(size_t index) const {
           lanes,
           batch->lanes,
           records.offsets_of(*batch).data(),
-          records.all_text().data()};
+          records.all_text()};
 }
 
 void held_text::drop_parts() {
@@ -79,7 +79,8 @@ void held_text::encode(text_buffer& to) const {
       if (call.size() >= long_size) append_bytes(to, call.size());
     });
     if (each.lanes == each.recorded) {
-      to.append(each.text + each.offsets[0], each.text + each.offsets[count_lanes(each.lanes)]);
+      devprint::append(
+          to, each.text.substr(0, each.offsets[count_lanes(each.lanes)]).substr(each.offsets[0]));
     } else {
       each.for_each(all_lanes,
                     [&](uint32_t /*lane*/, std::string_view call) { devprint::append(to, call); });
@@ -125,8 +126,7 @@ void held_text::reader::decode(piece& found) {
     undecoded_.remove_prefix(1);
     offsets_[at] = offsets_[at - 1] + (size != long_size ? size : take_bytes<size_t>(undecoded_));
   }
-  found = {header.position, header.site,     header.lanes,
-           header.lanes,    offsets_.data(), undecoded_.data()};
+  found = {header.position, header.site, header.lanes, header.lanes, offsets_.data(), undecoded_};
   undecoded_.remove_prefix(offsets_.back());
 }
 

@@ -17,7 +17,7 @@ struct piece {
   lane_mask lanes = 0;
   lane_mask recorded = 0;  // the lanes that have an offset, which may be more
   const size_t* offsets = nullptr;
-  const char* text = nullptr;
+  std::string_view text;
 
   // Calls use(lane, text) for each lane that is among `wanted`.
   template <class Use>
@@ -29,7 +29,7 @@ struct piece {
     for (lane_mask rest = recorded & ~skipped; (rest & wanted) != 0; rest &= rest - 1, ++offset) {
       const uint32_t lane = lowest_lane(rest);
       if ((wanted & only_lane(lane)) != 0)
-        use(lane, std::string_view(text + offset[0], offset[1] - offset[0]));
+        use(lane, std::string_view(text.data() + offset[0], offset[1] - offset[0]));
     }
   }
 };

@@ -9,18 +9,23 @@ namespace devprint {
 
 ticket launch_table::add(const step& added) {
   const ticket own = next_.fetch_add(1);
-  const auto try_to_apply = [&] {
-    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) apply_log();
-  };
   while (own >= applied_.load(std::memory_order_acquire) + log_size) {
-    try_to_apply();
+    catch_up();
     std::this_thread::yield();
   }
+  // The clock's thread has read the slots last, and the next atomic add would wait for this store.
+  constexpr ticket slots_ahead = 4;
+  __builtin_prefetch(&log_[(own + slots_ahead) % log_size], 1);
   slot& place = log_[own % log_size];
   place.taken = added;
   place.holds.store(own, std::memory_order_release);
-  if (own % apply_every == 0) try_to_apply();
+  if (own % look_every == 0 && own >= applied_ + log_size / 2) catch_up();
   return own;
+}
+
+void launch_table::catch_up() {
+  if (applied_ == next_) return;
+  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) apply_log();
 }
 
 // Stops at a step that has its ticket and is still being written.

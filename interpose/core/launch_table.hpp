@@ -16,7 +16,7 @@ namespace devprint {
 //
 // Most launches print nothing, and nobody asks about them. So the members that report a program's
 // calls only add a step to a log, and wait for no lock. The steps are applied when there is a
-// question, or when the log is filling up.
+// question, by the clock, or when the log is filling up.
 class launch_table {
  public:
   // Before the runtime sees a launch, and after.
@@ -61,9 +61,12 @@ class launch_table {
   bool has_finished(const void* context, uint64_t grid);
   bool is_idle(const void* context);
 
+  // Applies the steps so far, unless another thread is at it. That spares the program's threads.
+  void catch_up();
+
  private:
   static constexpr size_t log_size = 4096;
-  static constexpr size_t apply_every = 128;
+  static constexpr size_t look_every = 128;
 
   enum class action : uint8_t {
     begin_launch,

@@ -169,7 +169,9 @@ class record_list {
   static bool is_blank(std::string_view text) {
     for (size_t at = 0; (at = text.find_first_not_of(" \t\r", at)) != std::string_view::npos;
          ++at) {
-      if (text[at] != '\033' || (at = text.find('m', at)) == std::string_view::npos) return false;
+      if (text[at] != '\033') return false;
+      at = text.find('m', at);
+      if (at == std::string_view::npos) return false;
     }
     return true;
   }

@@ -95,11 +95,10 @@ void pattern_filler::append_field(const pattern::part& part, const origin& from)
     case field::host: text = process_.host; break;
     case field::pid: text = {start, put_number(start, static_cast<uint32_t>(process_.pid))}; break;
     case field::time: text = time_; break;
-    case field::of_origin:
-      text = {start, put_field(start, *part.of_origin, part.axis, from, style_)};
-      break;
-    case field::none: break;
+    default: break;
   }
+  if (part.of_origin != nullptr)
+    text = {start, put_field(start, *part.of_origin, part.axis, from, style_)};
   append(rendered_, text);
 }
 

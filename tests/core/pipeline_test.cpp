@@ -81,6 +81,7 @@ TEST_CASE_METHOD(rig, "records are assembled while a sink is blocked") {
   }
   CHECK_FALSE(output.is_idle());
   blocked.unlock();
+  writer.get();
   output.flush();
   CHECK(shown == "first\nsecond\n");
   CHECK(output.is_idle());

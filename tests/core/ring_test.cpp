@@ -176,7 +176,8 @@ TEST_CASE("a blocked sink stalls the writers, and then every line arrives once")
     }
     while (cpu_warp::load(gpu.state.head) <= wire::ring_bytes) std::this_thread::sleep_for(1ms);
     std::this_thread::sleep_for(50ms);
-    CHECK(cpu_warp::load(gpu.state.head) < 2 * wire::ring_bytes);  // with the output queue's share
+    CHECK(cpu_warp::load(gpu.state.head) <
+          wire::u64{2} * wire::ring_bytes);  // with the output queue's share
   }
   std::istringstream text(gpu.caught_up());
   std::vector<unsigned> next(warps);

@@ -242,7 +242,7 @@ TEST_CASE("a shared line is not overtaken by a launch that may have come after i
 
 TEST_CASE("what one thread adds to another's line stays there, however slow the kernel") {
   printer out;
-  for (const uint32_t lane : {5, 3}) {
+  for (const uint32_t lane : {5U, 3U}) {
     out.call(1, "bad:");
     out.call(only_lane(lane), " #");
     out.call(1, "\n");
@@ -289,7 +289,7 @@ TEST_CASE("fragments flow where each block is a launch, and no wait ends any") {
 TEST_CASE("a shared line ends where its threads' own lines begin, whichever warp is first") {
   printer out;
   const uint64_t first = GENERATE(0U, 1U);
-  for (const uint64_t block : {0, 1}) out.call(3, "# ", block);
+  for (const uint64_t block : {0U, 1U}) out.call(3, "# ", block);
   out.call(1, "\n");
   for (const uint64_t block : {first, 1 - first}) {
     out.call(3, "T#:", block);
@@ -302,7 +302,7 @@ TEST_CASE("a launch that is known to have ended leaves no line open for its next
   printer out;
   record_list records;
   for (int replay = 0; replay < 2; ++replay) {
-    for (const uint64_t launch : {6, 7}) {
+    for (const uint64_t launch : {6U, 7U}) {
       records.set_origin({.launch = launch, .block = 0, .source = 1});
       records.follow_launch(13 - launch);
       append(records.text(), launch == 6 ? "step\nvalues: " : "1 2\n");

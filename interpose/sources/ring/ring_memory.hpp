@@ -30,11 +30,8 @@ class ring_memory {
   template <class IsEmpty>
   void follow_news(std::chrono::microseconds elapsed, IsEmpty is_empty) {
     constexpr std::chrono::milliseconds longest_way{1};
-    if (take_news()) {
-      since_news_ = {};
-    } else if (own_.is_stirred && (since_news_ += elapsed) >= longest_way && is_empty()) {
-      own_.is_stirred = false;
-    }
+    since_news_ = take_news() ? std::chrono::microseconds() : since_news_ + elapsed;
+    if (own_.is_stirred && since_news_ >= longest_way && is_empty()) own_.is_stirred = false;
   }
 
  private:

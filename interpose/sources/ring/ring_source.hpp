@@ -11,6 +11,7 @@ class ring_source : public source, public std::enable_shared_from_this<ring_sour
  public:
   ring_source(drain& workers, launch_table& launches, const void* context, int32_t device)
       : drain_(workers),
+        launches_(launches),
         reader_(std::make_shared<ring_reader>(workers.output().new_source(device), launches,
                                               context)) {}
 
@@ -20,7 +21,10 @@ class ring_source : public source, public std::enable_shared_from_this<ring_sour
   void attach();
   void detach();
 
-  activity poll() override { return drain_.poll(reader_); }
+  activity poll() override {
+    launches_.catch_up();
+    return drain_.poll(reader_);
+  }
   void flush() override { drain_.catch_up(reader_, writers::running); }
   uint64_t arrivals() override;
   void finish(bool have_kernels_finished) override;
@@ -31,6 +35,7 @@ class ring_source : public source, public std::enable_shared_from_this<ring_sour
 
  private:
   drain& drain_;
+  launch_table& launches_;
   drain::ring_pointer reader_;
 };
 

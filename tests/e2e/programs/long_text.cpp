@@ -8,6 +8,7 @@
 
 #include "sources/ring/ring_source.hpp"
 #include "support/cpu_warp.hpp"
+#include "support/notice.hpp"
 #include "support/process_local.hpp"
 
 namespace {
@@ -31,10 +32,7 @@ void print(wire::device_state& state, std::string_view kind, size_t size) {
     device_printf(state, "%*d", piece, 1);
 }
 
-}  // namespace
-
-int main(int count, char** words) {
-  if (count != 3) return 2;
+void run(char** words) {
   auto& workers = *new drain(process_local<pipeline>());  // the clock outlives main()
   const auto ring =
       std::make_shared<ring_source>(workers, process_local<launch_table>(), nullptr, 0);
@@ -45,4 +43,11 @@ int main(int count, char** words) {
     device_printf(state, "\nafter\n");
   });
   ring->finish(true);
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  if (count != 3) return 2;
+  guarded([&] { run(words); });
 }
