@@ -11,6 +11,9 @@
 namespace devprint {
 namespace {
 
+// To hold a longer one would take copies of it, for which there may be no memory.
+constexpr size_t longest_held_call = 64 << 20;
+
 bool ends_all_lines(const record_batch& batch) { return batch.ends_line == batch.lanes; }
 
 }  // namespace
@@ -30,7 +33,9 @@ assembler::launch_entry& assembler::find_launch(const origin& from) {
 
 void assembler::add(record_list& records) {
   if (records.empty()) return;
-  if (!holds_lines() && std::ranges::all_of(records.batches(), ends_all_lines))
+  const bool is_too_long = records.all_text().size() > longest_held_call;
+  if (is_too_long) settle([](uint16_t, uint64_t) { return launch_state::finished; });
+  if (is_too_long || (!holds_lines() && std::ranges::all_of(records.batches(), ends_all_lines)))
     return receive_(records, {});
   {
     constexpr size_t batches_ahead = 8;

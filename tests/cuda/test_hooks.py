@@ -23,7 +23,7 @@ EXCUSES = {
     "the node neither runs a kernel nor calls the host": (
         r"cuGraph(Add|Exec)?(BatchMemOp|Empty|Event\w+|ExternalSemaphores\w+|Mem\w+)Node\w*"
     ),
-    "the graph's nodes were seen when they were added": (r"cuGraph(Add|Exec)ChildGraphNode\w*"),
+    "the graph's nodes were seen when they were added": r"cuGraph(Add|Exec)ChildGraphNode\w*",
     "it orders work on the device, and the host goes on": (
         r"cu(Ctx|GreenCtx)WaitEvent|cuStreamWaitValue\d+_v2|cuWaitExternalSemaphoresAsync"
         r"|cuMemFreeAsync|cuMemset\w+Async"
@@ -33,7 +33,7 @@ EXCUSES = {
         r"|cuFabricCpyBatchAsync"
     ),
     "it ends an object, and says nothing of any kernel": (
-        r"cu(Event|Graph|GraphExec|MemPool|SurfObject|TexObject|TexRef|LogicalEndpoint)Destroy(_v2)?"
+        r"cu(Event|Graph|MemPool|SurfObject|TexObject|TexRef|LogicalEndpoint)Destroy(_v2)?"
         r"|cuGraphDestroyNode|cuDestroyExternal\w+|cuMemAddressFree|cuMemRelease"
         r"|cuGraphicsUnregisterResource|cu\w*Release\w*UserObject|cuUserObjectRelease"
         r"|cuLogicalEndpointIdRelease|cuCtxResetPersistingL2Cache"

@@ -29,17 +29,14 @@ def long_text(kind, size):
     return int(result.stdout) - len("\nafter\n"), result.stderr.removesuffix("\nafter\n")
 
 
-@needs_cuda
 def test_a_line_longer_than_memory_arrives():
     assert long_text("line", 10**9) == (10**9, "")
 
 
-@needs_cuda
 def test_a_string_longer_than_the_ring_arrives():
     assert long_text("string", 40 * MIB) == (40 * MIB, "")
 
 
-@needs_cuda
 @pytest.mark.parametrize(
     ("kind", "size"), [("string", 120 * MIB), ("string", CAP), ("width", 2**31 - 1)]
 )

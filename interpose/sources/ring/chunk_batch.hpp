@@ -58,16 +58,24 @@ class chunk_batch {
   // Calls use(lanes, stream_use) for each run of lanes whose whole messages are alike in that.
   template <class Use>
   void for_each_stream_use(Use use) const {
+    if (lanes_ == 0) return;
+    // Where each row that differs begins. They are fetched now, as the lanes cross them all.
+    std::array<const wire::u64*, wire::chunk_words> rows{};
+    const wire::u64* next_row = words_.data() + 1 + rows_;
+    for_each_lane(differing_,
+                  [&](uint32_t row) { rows[row] = std::exchange(next_row, next_row + width_); });
+    constexpr size_t cache_line_words = 8;
+    for (size_t at = 0; at < words_.size(); at += cache_line_words) __builtin_prefetch(&words_[at]);
+
     lane_mask alike = 0;
     stream_use theirs;
     size_t column = 0;
     for (lane_mask lanes = lanes_; lanes != 0; lanes &= lanes - 1, ++column) {
       bool can_differ = false;
       const auto word = [&](size_t row) {
-        if ((differing_ >> row & 1) == 0) return words_[1 + row];
+        if (rows[row] == nullptr) return words_[1 + row];
         can_differ = true;
-        return words_[1 + rows_ + width_ * count_lanes(differing_ & lanes_below(1ULL << row)) +
-                      column];
+        return rows[row][column];
       };
       const auto label = wire::label::from(word(0));
       const stream_use own = stream_use::of(label, std::clamp<size_t>(label.size(), 1, rows_) - 1,
