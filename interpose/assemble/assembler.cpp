@@ -16,6 +16,12 @@ constexpr size_t longest_held_call = 64 << 20;
 
 bool ends_all_lines(const record_batch& batch) { return batch.ends_line == batch.lanes; }
 
+uint64_t median(std::vector<uint64_t> positions) {
+  const auto middle = positions.begin() + std::ssize(positions) / 2;
+  std::ranges::nth_element(positions, middle);
+  return *middle;
+}
+
 }  // namespace
 
 assembler::launch_entry& assembler::launch_of(const line_group& group) {
@@ -101,9 +107,7 @@ void assembler::end_silent_warps(launch_entry& crowded) {
     for (const line_group* group : each.groups) {
       if (group->open != 0) lasts.push_back(group->last);
     }
-    const auto middle = lasts.begin() + std::ssize(lasts) / 2;
-    std::ranges::nth_element(lasts, middle);
-    each.end_lines(each.groups, *middle, false);
+    each.end_lines(each.groups, median(std::move(lasts)), false);
   });
 }
 
@@ -112,10 +116,9 @@ void assembler::end_silent_launches() {
   std::vector<uint64_t> lasts;
   lasts.reserve(launches_.size());
   for (const auto& [key, launch] : launches_) lasts.push_back(launch.last_position());
-  const auto middle = lasts.begin() + std::ssize(lasts) / 2;
-  std::ranges::nth_element(lasts, middle);
+  const uint64_t middle = median(std::move(lasts));
   sweep(reason::launch_ended, [&](launch_entry& each) {
-    if (each.last_position() < *middle) each.end_lines(each.groups, UINT64_MAX, false);
+    if (each.last_position() < middle) each.end_lines(each.groups, UINT64_MAX, false);
   });
 }
 
@@ -148,7 +151,8 @@ bool assembler::may_follow_silent_launch(const line_group& group) const {
   const launch_entry& launch = launch_of(group);
   if (silent_with_doubt_ != nullptr && silent_with_doubt_ != &launch) return true;
   if (silent_open_lines_ == 0 || group.ended_in_step) return false;
-  return group.from.launch >= origin::not_a_launch || launch.lines_ended() < 2 * silent_open_lines_;
+  return group.from.launch >= origin::not_a_launch ||
+         launch.lines_ended() < majority * silent_open_lines_;
 }
 
 // Whether a group's closed lines may be written ahead of older lines that are still held.
@@ -196,7 +200,7 @@ void assembler::write_what_may_overtake(reason why) {
   });
   groups_.erase(kept_end, end);
   if (chosen.empty()) return;
-  if (shown_ != nullptr && shown_->open != 0) shown_->launch->overtake(*shown_);
+  if (shown_ != nullptr && shown_->open != 0) overtake_shown_line();
   for (std::shared_ptr<line_group>& each : chosen) {
     const std::shared_ptr<line_group> group = std::move(each);
     group->is_due = false;
@@ -224,6 +228,11 @@ bool assembler::show_lone_line() {
   return true;
 }
 
+void assembler::overtake_shown_line() {
+  shown_->launch->overtake(*shown_);
+  shown_ = nullptr;
+}
+
 void assembler::tick(duration elapsed) {
   now_ += elapsed;
   if (!holds_lines()) return;
@@ -232,10 +241,8 @@ void assembler::tick(duration elapsed) {
     constexpr size_t groups_per_microsecond = 4;
     next_sweep_ = now_ + duration(groups_.size() / groups_per_microsecond);
     if (shown_ != nullptr && groups_.size() > 1 &&
-        now_ - groups_[1]->began >= longest_wait_for_shown_line) {
-      shown_->launch->overtake(*shown_);
-      shown_ = nullptr;
-    }
+        now_ - groups_[1]->began >= longest_wait_for_shown_line)
+      overtake_shown_line();
     sweep(reason::time, [&](launch_entry& each) {
       if (now_ - each.last_heard() >= longest_silence)
         return each.end_lines(each.groups, UINT64_MAX, false);
@@ -275,10 +282,7 @@ bool assembler::needs_relief() const {
 // that are in doubt are decided.
 void assembler::relieve_memory() {
   const bool has_too_many = groups_.size() > group_limit_;
-  if (has_too_many && shown_ != nullptr) {
-    shown_->launch->overtake(*shown_);
-    shown_ = nullptr;
-  }
+  if (has_too_many && shown_ != nullptr) overtake_shown_line();
   sweep(reason::memory, [&](launch_entry& each) {
     if (shown_ == nullptr) each.pass_paused_lines(each.groups, now_);
   });

@@ -73,6 +73,7 @@ class assembler {
   void write(const std::shared_ptr<line_group>& group, lane_mask lanes);
   void write_front();
   bool show_lone_line();
+  void overtake_shown_line();
   void end_silent_warps(launch_entry& crowded);
   void end_silent_launches();
   [[nodiscard]] bool may_follow_silent_launch(const line_group& group) const;

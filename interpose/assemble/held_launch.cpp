@@ -7,9 +7,6 @@
 namespace devprint {
 namespace {
 
-// Threads that end their lines outvote those that do not, once they are over twice as many.
-constexpr uint64_t majority = 2;
-
 bool are_in_step(const record_batch& batch, lane_mask lanes) {
   return batch.is_one_call && !std::has_single_bit(lanes);
 }

@@ -10,6 +10,9 @@
 
 namespace devprint {
 
+// Threads that end their lines outvote those that do not, once they are over twice as many.
+constexpr uint64_t majority = 2;
+
 // Not thread-safe. The assembler owns the groups.
 class held_launch {
  public:

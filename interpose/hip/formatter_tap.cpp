@@ -49,25 +49,6 @@ struct rocm_buffers : call_buffers {
       : call_buffers(tap_of<rocm>(), process_local<pipeline>(), process_local<router>()) {}
 };
 
-void add_source();
-
-call_buffers::buffer& buffer_of(call_state& call) {
-  if (call.buffer == nullptr) {
-    watch_fatal_signals();
-    add_source();
-    call.buffers = &process_local<rocm_buffers>();
-    call.buffer = &call.buffers->take();
-    // Apart from the call's state, which has to outlast the destructors of the main thread.
-    static thread_local const struct at_thread_exit {
-      ~at_thread_exit() {
-        if (auto* own = std::exchange(this_call.buffer, nullptr))
-          guarded_at_exit([&] { process_local<rocm_buffers>().give_back(*own); });
-      }
-    } returns_it;
-  }
-  return *call.buffer;
-}
-
 std::atomic<bool> exiting = false;
 
 // The runtime delivers a kernel's text before it reports the kernel finished, and may still print
@@ -87,6 +68,23 @@ struct rocm_source final : source {
 void add_source() {
   process_local<pipeline>().add_source(process_local<rocm_source>());
   exit_sequence::arm(process_local<rocm_source>());
+}
+
+call_buffers::buffer& buffer_of(call_state& call) {
+  if (call.buffer == nullptr) {
+    watch_fatal_signals();
+    add_source();
+    call.buffers = &process_local<rocm_buffers>();
+    call.buffer = &call.buffers->take();
+    // Apart from the call's state, which has to outlast the destructors of the main thread.
+    static thread_local const struct at_thread_exit {
+      ~at_thread_exit() {
+        if (auto* own = std::exchange(this_call.buffer, nullptr))
+          guarded_at_exit([&] { process_local<rocm_buffers>().give_back(*own); });
+      }
+    } returns_it;
+  }
+  return *call.buffer;
 }
 
 // The argument of a piece that is a single %s conversion, or else null.
